@@ -1,0 +1,1 @@
+"""Measure how complex a network is."""

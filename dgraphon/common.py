@@ -1,0 +1,37 @@
+"""Types and small helpers that every layer uses."""
+
+from collections.abc import Callable, Iterator, Sequence
+from typing import Any, Protocol, TypeAlias
+
+from numpy.typing import NDArray
+
+Array: TypeAlias = NDArray[Any]
+
+
+class Mapper(Protocol):
+    """Applies a function to every item, perhaps in parallel; yields (item, result) in any order."""
+
+    def __call__(
+        self, function: Callable[[Any], Any], items: Sequence[Any], label: str
+    ) -> Iterator[tuple[Any, Any]]: ...
+
+
+def serial(
+    function: Callable[[Any], Any], items: Sequence[Any], label: str
+) -> Iterator[tuple[Any, Any]]:
+    return ((item, function(item)) for item in items)
+
+
+def ceil_div(a: int, b: int) -> int:
+    return -(-a // b)
+
+
+def round_up(a: int, multiple: int) -> int:
+    return ceil_div(a, multiple) * multiple
+
+
+def format_bytes(count: float) -> str:
+    for unit, size in (("TB", 1e12), ("GB", 1e9), ("MB", 1e6)):
+        if count >= size:
+            return f"{count / size:,.{1 if count < 100 * size else 0}f} {unit}"
+    return f"{count / 1e3:.0f} kB"

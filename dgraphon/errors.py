@@ -1,0 +1,31 @@
+"""The failures that dgraphon reports, each with its exit code."""
+
+
+class DgraphonError(Exception):
+    """A failure whose message names the cause."""
+
+    exit_code = 1
+
+
+class InputError(DgraphonError, ValueError):
+    """A graph, path or option cannot be used as given."""
+
+    exit_code = 2
+
+
+class ResourceError(DgraphonError):
+    """The job does not fit in memory or on disk; like an option, that is the caller's to change."""
+
+    exit_code = 2
+
+
+class DamagedError(DgraphonError):
+    """A stored file is missing, cut short or altered."""
+
+    exit_code = 3
+
+
+class ClusterError(DgraphonError):
+    """The scheduler, the workers or the store they share cannot do the job."""
+
+    exit_code = 4

@@ -1,0 +1,1 @@
+"""Compiled loops: arrays in, arrays out, without the GIL."""

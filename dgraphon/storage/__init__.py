@@ -1,0 +1,1 @@
+"""What is on disk: zarr layout, checksums, fingerprints and format versions."""

@@ -1,0 +1,98 @@
+"""Zarr arrays that are read and written one whole, checksummed chunk at a time.
+
+zarr writes the metadata, and opens these arrays like any other. Chunks go straight to the folder:
+zarr reads a missing chunk as zeros, and its codec pipeline copies each chunk several times.
+"""
+
+import math
+from dataclasses import dataclass
+from typing import Any
+
+import google_crc32c
+import numpy as np
+
+from dgraphon.common import Array
+from dgraphon.errors import DamagedError
+from dgraphon.storage.folder import Folder
+
+CHECKSUM_BYTES = 4
+
+
+def as_bytes(array: Array) -> Array:
+    return np.ascontiguousarray(array).reshape(-1).view(np.uint8)
+
+
+def write_checked(folder: Folder, name: str, *parts: Array) -> None:
+    """Write byte arrays followed by their CRC-32C, as zarr's `crc32c` codec does."""
+    checksum = 0
+    for part in parts:
+        checksum = google_crc32c.extend(checksum, part)
+    folder.write(name, *parts, checksum.to_bytes(CHECKSUM_BYTES, "little"))
+
+
+def read_checked(folder: Folder, name: str, into: Array | None = None) -> Array:
+    try:
+        data = folder.read(name, into)
+    except FileNotFoundError:
+        raise DamagedError(f"{folder}/{name} is missing.") from None
+    body, checksum = data[:-CHECKSUM_BYTES], data[-CHECKSUM_BYTES:].tobytes()
+    if not len(body) or google_crc32c.value(body) != int.from_bytes(checksum, "little"):
+        raise DamagedError(f"{folder}/{name} is damaged: its checksum does not match.")
+    return body
+
+
+@dataclass(frozen=True)
+class ChunkedArray:
+    folder: Folder
+    shape: tuple[int, ...]
+    chunks: tuple[int, ...]
+    dtype: str
+    compressed: bool = True
+
+    def create(self) -> None:
+        import zarr
+
+        files: dict[str, Any] = {}
+        zarr.create_array(
+            zarr.storage.MemoryStore(files),
+            shape=self.shape,
+            chunks=self.chunks,
+            dtype=self.dtype,
+            chunk_key_encoding={"name": "default", "separator": "."},
+            compressors=[zarr.codecs.ZstdCodec(level=1)] * self.compressed
+            + [zarr.codecs.Crc32cCodec()],
+        )
+        self.folder.write("zarr.json", files["zarr.json"].to_bytes())
+
+    def write(self, index: tuple[int, ...], block: Array) -> None:
+        """Store one chunk; at the array's edge the block may be smaller, and is padded."""
+        block = block.astype(self.dtype, casting="safe", copy=False)
+        if block.shape != self.chunks:
+            block = np.pad(
+                block, [(0, c - b) for c, b in zip(self.chunks, block.shape, strict=True)]
+            )
+        data = as_bytes(block)
+        if self.compressed:
+            from numcodecs import zstd
+
+            data = np.frombuffer(zstd.compress(data, 1), np.uint8)
+        write_checked(self.folder, _key(index), data)
+
+    def read(self, index: tuple[int, ...], into: Array | None = None) -> Array:
+        """One chunk with its padding. `into`, from `buffer()`, saves an allocation."""
+        data = read_checked(self.folder, _key(index), into)
+        if self.compressed:
+            from numcodecs import zstd
+
+            data = np.frombuffer(bytearray(zstd.decompress(data)), np.uint8)
+        if len(data) != self.chunk_bytes:
+            raise DamagedError(f"{self.folder}/{_key(index)} is damaged: its size is wrong.")
+        return data.view(self.dtype).reshape(self.chunks)
+
+    @property
+    def chunk_bytes(self) -> int:
+        return math.prod(self.chunks) * np.dtype(self.dtype).itemsize
+
+
+def _key(index: tuple[int, ...]) -> str:
+    return ".".join(("c", *map(str, index)))

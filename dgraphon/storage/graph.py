@@ -1,0 +1,152 @@
+"""The graph store: packed bits or neighbour lists, behind one way of reading rows."""
+
+import json
+from collections.abc import Iterator
+from functools import cached_property
+from typing import Any
+
+import numpy as np
+
+from dgraphon.common import Array, ceil_div, round_up
+from dgraphon.errors import DamagedError, InputError
+from dgraphon.kernels import bits as bit_kernels
+from dgraphon.kernels.hashing import summarise_bits, summarise_lists
+from dgraphon.storage.chunks import ChunkedArray
+from dgraphon.storage.folder import Folder
+from dgraphon.storage.group import METADATA, Group
+
+TILE = 2048
+LIST_CHUNK = 1 << 20
+MAX_NODES = 50_000_000
+
+
+def check_size(n: int) -> None:
+    if n < 3:
+        raise InputError(f"The graph has {n} node(s); distances need at least 3 nodes.")
+    if n > MAX_NODES:
+        raise InputError(f"The graph has {n:,} nodes; the limit is {MAX_NODES:,}.")
+
+
+def bits_array(folder: Folder, n: int) -> ChunkedArray:
+    side = min(TILE, round_up(n, 64))
+    return ChunkedArray(folder / "bits", (n, ceil_div(n, 64)), (side, side // 64), "uint64")
+
+
+def lists_array(folder: Folder, n_entries: int, chunk: int) -> ChunkedArray:
+    return ChunkedArray(folder / "neighbors", (n_entries,), (chunk,), "uint32")
+
+
+def offsets(counts: Array) -> Array:
+    """Where each of several consecutive runs starts, and where the last one ends."""
+    starts = np.zeros(len(counts) + 1, np.int64)
+    np.cumsum(counts, out=starts[1:])
+    return starts
+
+
+class GraphStore:
+    """An undirected simple graph. Per-node arrays load on first use, and are never pickled."""
+
+    def __init__(self, group: Group) -> None:
+        self.group, self.folder = group, group.folder
+        self.n_nodes: int = group.record["nodes"]
+        self.n_edges: int = group.record["edges"]
+        self.layout: str = group.record["layout"]
+        self.fingerprint: str = group.record["fingerprint"]
+        self.info: dict[str, Any] = group.record["info"]
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        return GraphStore, (self.group,)
+
+    @classmethod
+    def open(cls, folder: Folder) -> "GraphStore":
+        group = Group.find(folder)
+        if group is None or group.kind != "graph":
+            raise InputError(f"{folder} is not a dgraphon graph store.")
+        return cls(group)
+
+    @cached_property
+    def degrees(self) -> Array:
+        return self.group["degrees"].astype(np.int64)
+
+    @cached_property
+    def hashes(self) -> Array:
+        """Per node, the hash of its neighbours, without and with the node itself."""
+        return self.group["hashes"]
+
+    @cached_property
+    def node_ids(self) -> Array:
+        if "node_ids" not in self.group:
+            return np.arange(self.n_nodes)
+        ids = json.loads(self.group["node_ids"].tobytes())
+        whole = all(type(name) is int and abs(name) < 2**63 for name in ids)
+        return np.array(ids, dtype=np.int64 if whole else object)
+
+    @property
+    def latent(self) -> Array | None:
+        return self.group["latent"] if "latent" in self.group else None
+
+    def copy_to(self, folder: Folder) -> "GraphStore":
+        for name in sorted(self.folder.files(), key=lambda name: name == METADATA):
+            folder.write(name, self.folder.read(name))
+        return GraphStore.open(folder)
+
+    def bits(self, nodes: Array) -> Array:
+        """The rows of A for ascending `nodes`, as 64-bit words."""
+        out = np.zeros((len(nodes), ceil_div(self.n_nodes, 64)), np.uint64)
+        if self.layout == "lists":
+            bit_kernels.lists_to_bits(*self.lists(nodes), out)
+            return out
+        array, found = bits_array(self.folder, self.n_nodes), np.zeros(len(nodes), np.uint64)
+        words = array.chunks[1]
+        for band, rows in _by_block(nodes // TILE):
+            for b, first in enumerate(range(0, out.shape[1], words)):
+                tile = array.read((band, b))
+                if rows.stop - rows.start < TILE:
+                    tile = tile[nodes[rows] - band * TILE]
+                out[rows, first : first + words] = tile[:, : out.shape[1] - first]
+                summary = np.empty((len(tile), 3), np.uint64)
+                summarise_bits(tile, 0, first, summary)
+                found[rows] += summary[:, 1]
+        self._verify(nodes, found, array)
+        return out
+
+    def lists(self, nodes: Array) -> tuple[Array, Array]:
+        """The rows of A for ascending `nodes`, as compressed rows: (starts, neighbours)."""
+        starts = offsets(self.degrees[nodes])
+        out = np.empty(starts[-1], np.uint32)
+        if self.layout == "bits":
+            for _, rows in _by_block(nodes // TILE):
+                bit_kernels.bits_to_lists(self.bits(nodes[rows]), out[starts[rows.start] :])
+            return starts, out
+        chunk = self.group.record["list_chunk"]
+        array = lists_array(self.folder, 2 * self.n_edges, chunk)
+        begin, end = self._starts[nodes], self._starts[nodes + 1]
+        at = 0
+        for k in range(begin[0] // chunk, ceil_div(end[-1], chunk)) if len(out) else ():
+            # The part of each wanted row that lies in this chunk.
+            rows = slice(end.searchsorted(k * chunk, "right"), begin.searchsorted((k + 1) * chunk))
+            low, high = (np.clip(edge[rows] - k * chunk, 0, chunk) for edge in (begin, end))
+            sizes = offsets(high - low)
+            if sizes[-1]:
+                wanted = np.arange(sizes[-1]) + np.repeat(low - sizes[:-1], high - low)
+                out[at : at + len(wanted)] = array.read((k,))[wanted]
+                at += len(wanted)
+        summary = np.empty((len(nodes), 3), np.uint64)
+        summarise_lists(starts, out, 0, summary)
+        self._verify(nodes, summary[:, 1], array)
+        return starts, out
+
+    @cached_property
+    def _starts(self) -> Array:
+        return offsets(self.degrees)
+
+    def _verify(self, nodes: Array, hashes: Array, array: ChunkedArray) -> None:
+        # A checksum passes a whole chunk of another graph; the rows' hashes do not.
+        if not np.array_equal(hashes, self.hashes[nodes, 0]):
+            raise DamagedError(f"{array.folder} is damaged: its rows do not match the fingerprint.")
+
+
+def _by_block(blocks: Array) -> Iterator[tuple[int, slice]]:
+    values, firsts, counts = np.unique(blocks, return_index=True, return_counts=True)
+    for value, first, count in zip(values, firsts, counts, strict=True):
+        yield int(value), slice(first, first + count)

@@ -1,0 +1,98 @@
+"""Zarr groups that hold a checksummed record and per-node arrays, and appear only when whole."""
+
+import hashlib
+import json
+import math
+from collections.abc import Mapping
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+
+from dgraphon.common import Array, ceil_div
+from dgraphon.errors import DamagedError, InputError
+from dgraphon.storage.chunks import ChunkedArray, as_bytes
+from dgraphon.storage.folder import Folder
+
+FORMAT_VERSION = 1
+METADATA = "zarr.json"
+_CHUNK_ITEMS = 1 << 20
+
+
+def digest(value: Any) -> str:
+    """SHA-256 of an array's bytes, or of a JSON value."""
+    if isinstance(value, np.ndarray):
+        return hashlib.sha256(as_bytes(value).data).hexdigest()
+    return hashlib.sha256(json.dumps(value, sort_keys=True).encode()).hexdigest()
+
+
+def _chunked(folder: Folder, shape: tuple[int, ...], dtype: str) -> ChunkedArray:
+    rows = max(1, min(shape[0], _CHUNK_ITEMS // math.prod(shape[1:])))
+    return ChunkedArray(folder, shape, (rows, *shape[1:]), dtype)
+
+
+def write_group(
+    folder: Folder, kind: str, record: Mapping[str, Any], arrays: Mapping[str, Array] | None = None
+) -> "Group":
+    """Write the arrays, then the one file that makes the group exist."""
+    listed = {}
+    for name, values in (arrays or {}).items():
+        array = _chunked(folder / name, values.shape, values.dtype.name)
+        array.create()
+        rows = array.chunks[0]
+        for k, start in enumerate(range(0, len(values), rows)):
+            array.write((k,) + (0,) * (values.ndim - 1), values[start : start + rows])
+        listed[name] = {"shape": values.shape, "dtype": array.dtype, "sha256": digest(values)}
+    record = {"kind": kind, "format": FORMAT_VERSION, **record, "arrays": listed}
+    attributes = {"dgraphon": record, "sha256": digest(record)}
+    group = {"zarr_format": 3, "node_type": "group", "attributes": attributes}
+    folder.write(METADATA, json.dumps(group, indent=1, allow_nan=False).encode())
+    return Group(folder, json.loads(json.dumps(record)))
+
+
+@dataclass(frozen=True)
+class Group:
+    folder: Folder
+    record: dict[str, Any]
+
+    @classmethod
+    def find(cls, folder: Folder) -> "Group | None":
+        """The dgraphon group in a folder, or None if the folder holds something else."""
+        try:
+            text = folder.read(METADATA).tobytes()
+        except (FileNotFoundError, NotADirectoryError):
+            return None
+        try:
+            attributes = json.loads(text).get("attributes") or {}
+            if "dgraphon" not in attributes:
+                return None
+            record = attributes["dgraphon"]
+            if digest(record) != attributes.get("sha256"):
+                raise ValueError("its checksum does not match")
+        except ValueError as error:
+            raise DamagedError(f"{folder}/{METADATA} is damaged: {error}.") from None
+        if record["format"] > FORMAT_VERSION:
+            raise InputError(
+                f"{folder} has format version {record['format']}, and this dgraphon reads up to "
+                f"{FORMAT_VERSION}. Upgrade dgraphon."
+            )
+        return cls(folder, record)
+
+    @property
+    def kind(self) -> str:
+        return str(self.record["kind"])
+
+    def __contains__(self, name: str) -> bool:
+        return name in self.record["arrays"]
+
+    def __getitem__(self, name: str) -> Array:
+        listed = self.record["arrays"][name]
+        array = _chunked(self.folder / name, tuple(listed["shape"]), listed["dtype"])
+        values = np.empty(array.shape, array.dtype)
+        rows = array.chunks[0]
+        for k in range(ceil_div(len(values), rows)):
+            chunk = array.read((k,) + (0,) * (values.ndim - 1))
+            values[k * rows : (k + 1) * rows] = chunk[: len(values) - k * rows]
+        if digest(values) != listed["sha256"]:
+            raise DamagedError(f"{array.folder} is damaged: it holds another store's data.")
+        return values
