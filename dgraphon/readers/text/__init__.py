@@ -1,0 +1,1 @@
+"""Text formats: edge lists, matrices, Matrix Market and DIMACS."""

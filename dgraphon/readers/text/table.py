@@ -1,0 +1,173 @@
+"""Parsing the blocks of a delimited table into columns.
+
+Arrow parses a block of plain rows. A block with anything else in it (a header, a comment, a fault)
+goes through Python's csv module, which is slower but knows each row's line.
+"""
+
+from __future__ import annotations
+
+import itertools
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass, field
+
+import numpy as np
+import pyarrow as pa
+import pyarrow.compute as pc
+import pyarrow.csv
+
+from dgraphon.errors import InputError
+from dgraphon.readers import words
+from dgraphon.readers.arrow import Batch, from_texts, lengths
+from dgraphon.readers.columns import is_numeric
+from dgraphon.readers.text.blocks import Block, Row
+from dgraphon.readers.words import Cells
+
+
+@dataclass
+class Table:
+    """How the rows of a file, or of each of its parts, are laid out."""
+
+    delimiter: str
+    width: int
+    start: int = 1
+    """The line of the first row of data, in the first part."""
+    first_path: str = ""
+    header: Cells | None = None
+    preamble: list[Cells] = field(default_factory=list)
+    """Titles and header, which later parts may repeat."""
+    header_repeats: bool = False
+    """Whether the header cannot be an edge, so that any row equal to it is the header again."""
+    numeric: bool = True
+    comments: bool | None = True
+    """Whether marked rows are comments; None if there is no telling."""
+    ignored: tuple[str, ...] = ()
+    """First cells of rows that are not edges."""
+
+    def rows(self, block: Block) -> Iterator[Row]:
+        """The block's rows of data, each of ``width`` cells."""
+        is_first = block.file.path == self.first_path
+        start = self.start if is_first else 1
+        opening = block.line == 1 and not is_first
+        for row in block.rows(self.delimiter, start, self.numeric):
+            cells = row.cells
+            if cells[0] in self.ignored or (row.marked and self._is_comment(block, row)):
+                continue
+            if opening:
+                if cells in self.preamble:
+                    continue
+                opening = False
+                self._refuse_other_header(block, row)
+            if self.header_repeats and cells == self.header:
+                continue
+            yield row if len(cells) == self.width else self._fitted(block, row)
+
+    def _is_comment(self, block: Block, row: Row) -> bool:
+        if self.comments is None and len(row.cells) == self.width:
+            raise InputError(
+                f"The row that starts with {row.cells[0]!r} at {block.place(row.line)} may be a "
+                "comment or an edge. Give --comments to skip such rows, or --no-comments."
+            )
+        return self.comments is not False
+
+    def _refuse_other_header(self, block: Block, row: Row) -> None:
+        wordy = self.numeric and self.header and not is_numeric(row.cells, 0.01)
+        named = self.header and all(map(words.is_column_name, row.cells))
+        if wordy or named or words.endpoint_pair(row.cells):
+            raise InputError(
+                f"{block.file.name} has the header {', '.join(row.cells)}, unlike the first part. "
+                "All parts must have the same columns in the same order."
+            )
+
+    def _fitted(self, block: Block, row: Row) -> Row:
+        """Spreadsheets add and drop empty cells at the end of a row."""
+        cells, spaced = row.cells, self.delimiter == " "
+        short = len(cells) < self.width and (spaced or not self.header)
+        if short or any(cells[self.width :]):
+            hint = "a name that holds the delimiter needs quotes"
+            if short:
+                hint = "an endpoint or weight is blank, or the file is truncated"
+            raise InputError(
+                f"There are {len(cells)} cell(s) at {block.place(row.line)} "
+                f"({self.delimiter.join(cells)[:60]!r}), but other rows have {self.width}: {hint}."
+            )
+        return row._replace(cells=(cells + [""] * self.width)[: self.width])
+
+    def batch(self, block: Block, used: Sequence[int]) -> Batch:
+        """The columns ``used``, as text."""
+
+        def where(k: int) -> str:
+            return block.place(next(itertools.islice(self.rows(block), k, None)).line)
+
+        columns = None
+        if self._is_plain(block):
+            columns = self._parse(block.data, used)
+            if columns is None and self.delimiter == " ":
+                columns = self._parse(_single_spaced(block.data), used)
+        if columns is None:
+            rows = [row.cells for row in self.rows(block)]
+            columns = [from_texts([cells[k] for cells in rows]) for k in used]
+            for column in columns[:2]:
+                if broken := pc.indices_nonzero(pc.match_substring(column, "\n")):
+                    raise InputError(
+                        f"An id that ends at {where(broken[0].as_py())} spans several lines, "
+                        "which suggests a stray quotation mark."
+                    )
+        return Batch(columns, where)
+
+    def _is_plain(self, block: Block) -> bool:
+        data = block.data
+        if block.line <= (self.start if block.file.path == self.first_path else 1):
+            return False
+        signs = [b"#", b"%", b"}\n", b"// ", *(word.encode() for word in self.ignored)]
+        if self.header_repeats and self.header:
+            signs.append(max(self.header, key=len).encode())
+        if self.comments is False or not self.numeric:
+            signs[:2] = [b" #", b"\t#", b" %", b"# ", b"% ", b"#\t", b"%\t", b"\n#", b"\n%"]
+        # Searching for one byte is many times faster than for two.
+        return data[:1] not in b"#%" and not any(
+            all(byte in data for byte in set(sign)) and sign in data for sign in signs
+        )
+
+    def _parse(self, data: bytes, used: Sequence[int]) -> list[pa.Array] | None:
+        spaced = self.delimiter == " "
+        if (spaced and b"\t" in data) or (b'"' in data and not self._quotes_are_plain(data)):
+            return None
+        names = [str(k) for k in range(self.width)]
+        wanted = range(self.width) if spaced else sorted(set(used))
+        try:
+            table = pyarrow.csv.read_csv(
+                pa.BufferReader(data),
+                pyarrow.csv.ReadOptions(
+                    use_threads=False, block_size=len(data) + 1, column_names=names
+                ),
+                pyarrow.csv.ParseOptions(delimiter=self.delimiter),
+                pyarrow.csv.ConvertOptions(
+                    check_utf8=False,
+                    column_types=dict.fromkeys(names, pa.string()),
+                    include_columns=[names[k] for k in wanted],
+                ),
+            )
+        except pa.ArrowInvalid:
+            return None
+        columns = {k: table[names[k]].combine_chunks() for k in wanted}
+        if not data.isascii() or any(c in data for c in set(b" \t") - {ord(self.delimiter)}):
+            columns = {k: pc.utf8_trim_whitespace(column) for k, column in columns.items()}
+        if not all(lengths(column).all() for column in columns.values()):
+            return None
+        return [columns[k] for k in used]
+
+    def _quotes_are_plain(self, data: bytes) -> bool:
+        """Whether each pair of quotes encloses a whole cell on one line: Arrow does not check."""
+        text = np.frombuffer(b"\n" + data, np.uint8)
+        quotes, ends = np.flatnonzero(text == ord('"')), np.flatnonzero(text == ord("\n"))
+        if (quotes.searchsorted(ends) % 2).any():
+            return False
+        around = np.concatenate([text[quotes[::2] - 1], text[quotes[1::2] + 1]])
+        return bool(np.isin(around, list(b'\n"' + self.delimiter.encode())).all())
+
+
+def _single_spaced(data: bytes) -> bytes:
+    text = np.frombuffer(b"\n" + data.replace(b"\t", b" "), np.uint8)
+    space = text == ord(" ")
+    text = text[1:][~(space[1:] & (space[:-1] | (text[:-1] == ord("\n"))))]
+    return text.tobytes().replace(b" \n", b"\n")

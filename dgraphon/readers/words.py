@@ -1,0 +1,69 @@
+"""What people call the columns of an edge list."""
+
+from __future__ import annotations
+
+import re
+
+Cells = list[str]
+ENDPOINT_PAIRS = (
+    *(("source", "target"), ("from", "to"), ("src", "dst"), ("src", "dest"), ("src", "tgt")),
+    *(("src", "trg"), ("source", "destination"), ("source", "dest"), ("source", "sink")),
+    *(("origin", "destination"), ("origin", "dest"), ("sender", "receiver"), ("head", "tail")),
+    *(("sender", "recipient"), ("caller", "callee"), ("follower", "followee"), ("ego", "alter")),
+    *(("parent", "child"), ("citing", "cited"), ("pre", "post"), ("bait", "prey")),
+    *(("subject", "object"), ("row", "col"), ("row", "column")),
+)
+# These are common as ids too, so they mark the endpoints only in a row known to be a header.
+SHORT_PAIRS = (("i", "j"), ("u", "v"), ("1", "2"), ("a", "b"), ("start", "end"))
+FILLER = {"id", "ids", "node", "vertex", "name", "label", "index", "idx", "user", "key"}
+WEIGHT = re.compile(
+    r"w|wt|weights?|value|val|score|count|strength|sim|similarity|corr|correlation|freq|frequency"
+    r"|n|amount|intensity|prob|probability|confidence|capacity|flow|rating|sign|gewicht|poids|peso"
+)
+TIME = re.compile(r"t|ts|time|times|timestamp|date|datetime|day|month|year|epoch|step|frame|when")
+COUNTER = re.compile(r"|index|idx|unnamed \d+|index level \d+|edge|edge id|key|row id|no|nr")
+NODE = re.compile(
+    r"(id|node|vertex|name|label|user|person|actor|author|character|member|friend|gene|protein"
+    r"|interactor|neighbou?r|item|page|site|word|city|country|airport|species|account|type)s?"
+)
+
+
+def words(name: str) -> Cells:
+    """``FromNodeId``, ``from_node_id`` and ``From node ID`` give the same three words."""
+    spaced = re.sub(r"(?<=[a-z])(?=[A-Z])", " ", re.sub(r"[(\[].*[)\]]", "", name))
+    return re.findall(r"[^\W\d_]+|\d+", spaced.lower())
+
+
+def _core(name: str) -> str:
+    core = " ".join(word for word in words(name) if word not in FILLER)
+    return re.sub(r"(node)?(id)?$", "", core)
+
+
+def endpoint_pair(header: Cells, short: bool = False) -> tuple[int, int] | None:
+    """The positions of the first two names that are a known pair, such as source and target."""
+    cores = [_core(name) for name in header]
+    for pair in ENDPOINT_PAIRS + (SHORT_PAIRS if short else ()):
+        if pair[0] in cores and pair[1] in cores:
+            first, second = sorted(map(cores.index, pair))
+            # Columns 1 and 2 of a frame numbered from 0 are no pair.
+            if not (pair in SHORT_PAIRS and {"0", "3"} & set(cores)):
+                return first, second
+    return None
+
+
+def is_weight(name: str) -> bool:
+    return bool(WEIGHT.fullmatch(" ".join(words(name)[-1:]))) or "weight" in words(name)
+
+
+def is_time(name: str) -> bool:
+    return any(TIME.fullmatch(word) for word in words(name)[:1] + words(name)[-1:])
+
+
+def is_counter(name: str) -> bool:
+    return bool(COUNTER.fullmatch(" ".join(words(name))))
+
+
+def is_column_name(name: str) -> bool:
+    """Whether a cell is a word that tables use for a column, whatever it holds."""
+    named = any(NODE.fullmatch(word) for word in words(name))
+    return named or (len(name) > 2 and (is_weight(name) or is_time(name)))
