@@ -1,9 +1,11 @@
 """Types and small helpers that every layer uses."""
 
+import math
 from collections.abc import Callable, Iterator, Sequence
 from typing import Any, Protocol, TypeAlias
 
-from numpy.typing import NDArray
+import numpy as np
+from numpy.typing import DTypeLike, NDArray
 
 Array: TypeAlias = NDArray[Any]
 
@@ -28,6 +30,14 @@ def ceil_div(a: int, b: int) -> int:
 
 def round_up(a: int, multiple: int) -> int:
     return ceil_div(a, multiple) * multiple
+
+
+def aligned(shape: tuple[int, ...], dtype: DTypeLike) -> Array:
+    """An uninitialised array that starts on a cache line, so that no vector straddles two."""
+    size = math.prod(shape) * np.dtype(dtype).itemsize
+    raw = np.empty(size + 64, np.uint8)
+    start = -raw.ctypes.data % 64
+    return raw[start : start + size].view(dtype).reshape(shape)
 
 
 def format_bytes(count: float) -> str:

@@ -11,7 +11,7 @@ from typing import Any
 import google_crc32c
 import numpy as np
 
-from dgraphon.common import Array
+from dgraphon.common import Array, aligned
 from dgraphon.errors import DamagedError
 from dgraphon.storage.folder import Folder
 
@@ -88,6 +88,9 @@ class ChunkedArray:
         if len(data) != self.chunk_bytes:
             raise DamagedError(f"{self.folder}/{_key(index)} is damaged: its size is wrong.")
         return data.view(self.dtype).reshape(self.chunks)
+
+    def buffer(self) -> Array:
+        return aligned((self.chunk_bytes + CHECKSUM_BYTES,), np.uint8)
 
     @property
     def chunk_bytes(self) -> int:

@@ -12,7 +12,7 @@ from typing import Any
 import fsspec
 import numpy as np
 
-from dgraphon.common import Array
+from dgraphon.common import Array, aligned
 from dgraphon.errors import InputError
 
 Location = str | os.PathLike[str]
@@ -58,7 +58,7 @@ class Folder:
         with open(f"{self.url}/{name}", "rb") as file:
             size = os.fstat(file.fileno()).st_size
             if into is None or len(into) < size:
-                into = np.empty(size, np.uint8)
+                into = aligned((size,), np.uint8)
             return into[: file.readinto(into[:size].data)]
 
     def write(self, name: str, *parts: Any) -> None:
@@ -110,14 +110,31 @@ class Folder:
             else:
                 os.unlink(path)
 
+    def move(self, name: str, new_name: str) -> None:
+        if self.is_local:
+            os.replace(f"{self.url}/{name}", f"{self.url}/{new_name}")
+        else:
+            system, path = self._locate()
+            system.mv(f"{path}/{name}", f"{path}/{new_name}", recursive=True)
+
+    def remove_files(self, names: list[str]) -> None:
+        if self.is_local:
+            for name in names:
+                self.remove(name)
+        elif names:
+            system, path = self._locate()
+            system.rm([f"{path}/{name}" for name in names])
+
     def flush(self) -> None:
         """Make a local folder survive a crash of its host."""
         for name in self.files() if self.is_local else ():
             with open(f"{self.url}/{name}", "rb+") as file:
                 os.fsync(file.fileno())
 
-    def free_bytes(self) -> int | None:
+    def room_bytes(self) -> int | None:
+        """What a local folder could hold in all: what it has, and its disk's free space."""
         if not self.is_local:
             return None
         path = Path(self.url)
-        return shutil.disk_usage(next(p for p in (path, *path.parents) if p.exists())).free
+        used = sum(entry.stat().st_size for entry in path.rglob("*"))
+        return used + shutil.disk_usage(next(p for p in (path, *path.parents) if p.exists())).free

@@ -43,6 +43,14 @@ def offsets(counts: Array) -> Array:
     return starts
 
 
+def decode_ids(stored: Array | None, n: int) -> Array:
+    if stored is None:
+        return np.arange(n)
+    ids = json.loads(stored.tobytes())
+    whole = all(type(name) is int and abs(name) < 2**63 for name in ids)
+    return np.array(ids, dtype=np.int64 if whole else object)
+
+
 class GraphStore:
     """An undirected simple graph. Per-node arrays load on first use, and are never pickled."""
 
@@ -75,11 +83,9 @@ class GraphStore:
 
     @cached_property
     def node_ids(self) -> Array:
-        if "node_ids" not in self.group:
-            return np.arange(self.n_nodes)
-        ids = json.loads(self.group["node_ids"].tobytes())
-        whole = all(type(name) is int and abs(name) < 2**63 for name in ids)
-        return np.array(ids, dtype=np.int64 if whole else object)
+        return decode_ids(
+            self.group["node_ids"] if "node_ids" in self.group else None, self.n_nodes
+        )
 
     @property
     def latent(self) -> Array | None:

@@ -1,0 +1,56 @@
+"""Tasks on Dask's threaded scheduler, in this process. It opens no socket."""
+
+import contextlib
+from collections.abc import Callable, Iterator, Sequence
+from concurrent.futures import ThreadPoolExecutor
+from functools import partial
+from pathlib import Path
+from typing import Any
+
+import dask.system
+import dask.threaded
+import psutil
+
+from dgraphon.execution.progress import Progress
+from dgraphon.planning.workload import Machines
+from dgraphon.storage.folder import Folder
+
+_BATCH_PER_THREAD = 256
+
+
+def available_memory() -> int:
+    """Bytes that this process may use, within its container's limit."""
+    memory = int(psutil.virtual_memory().available)
+    for limit in ("memory.max", "memory/memory.limit_in_bytes"):
+        with contextlib.suppress(OSError, ValueError):
+            memory = min(memory, int(Path("/sys/fs/cgroup", limit).read_text()))
+    return memory
+
+
+class Threads:
+    def __init__(self, memory_limit: int | None = None, progress: bool | None = None) -> None:
+        memory = memory_limit or available_memory()
+        # More threads than the memory can feed would only make the planner refuse.
+        threads = max(1, min(dask.system.CPU_COUNT, memory // (256 << 20)))
+        self.machines = Machines(1, threads, memory, embedded=True)
+        self._progress = progress
+
+    def blind_to(self, folder: Folder, name: str) -> list[str]:
+        """The workers that cannot read this file."""
+        return []
+
+    def __call__(
+        self, function: Callable[[Any], Any], items: Sequence[Any], label: str
+    ) -> Iterator[tuple[Any, Any]]:
+        step = _BATCH_PER_THREAD * self.machines.threads
+        # Leaving the pool waits for running tasks, so none writes after a failure or an interrupt.
+        with (
+            contextlib.closing(Progress(label, len(items), self._progress)) as progress,
+            ThreadPoolExecutor(self.machines.threads) as pool,
+        ):
+            callbacks = [(None, None, None, lambda *_: progress.advance(), None)]
+            for start in range(0, len(items), step):
+                batch = items[start : start + step]
+                graph = {(label, k): (partial(function, item),) for k, item in enumerate(batch)}
+                results = dask.threaded.get(graph, list(graph), pool=pool, callbacks=callbacks)
+                yield from zip(batch, results, strict=True)

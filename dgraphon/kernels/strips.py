@@ -1,0 +1,47 @@
+"""Building strips: 32 columns of G for all rows, one vector per row.
+
+Every pass over G reads it as strips. A strip of 100,000 rows fits the last-level cache, so the
+passes can visit rows in any order.
+"""
+
+from dgraphon.common import Array
+from dgraphon.kernels.jit import tight_kernel
+from dgraphon.kernels.simd import LANES, item, load, put, store, transpose_square
+
+
+@tight_kernel
+def deal_tile(tile: Array, transposed: bool, first_row: int, strips: Array) -> None:
+    """Copy a square tile of G, or its transpose, to the strips' rows from `first_row`."""
+    side, height = len(tile), strips.shape[1]
+    for a in range(0, side, LANES):
+        for b in range(0, side, LANES):
+            if transposed:
+                to = a * height + (first_row + b) * LANES
+                transpose_square(tile, a * side + b, side, strips, to)
+            else:
+                for row in range(a, a + LANES):
+                    store(
+                        strips, b * height + (first_row + row) * LANES, load(tile, row * side + b)
+                    )
+
+
+@tight_kernel
+def count_paths(
+    starts: Array, neighbors: Array, back_starts: Array, back: Array, strip: Array
+) -> None:
+    """Add to each lane the paths of two edges from its node; `back` lists each node's rows."""
+    for lane in range(len(starts) - 1):
+        for edge in range(starts[lane], starts[lane + 1]):
+            middle = item(neighbors, edge)
+            for at in range(item(back_starts, middle), item(back_starts, middle + 1)):
+                cell = item(back, at) * LANES + lane
+                put(strip, cell, item(strip, cell) + 1)
+
+
+@tight_kernel
+def transpose_lists(starts: Array, neighbors: Array, cursors: Array, back: Array) -> None:
+    """For each column, list the rows that hold it, from the place that `cursors` gives."""
+    for row in range(len(starts) - 1):
+        for at in range(starts[row], starts[row + 1]):
+            back[cursors[neighbors[at]]] = row
+            cursors[neighbors[at]] += 1

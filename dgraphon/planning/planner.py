@@ -1,0 +1,142 @@
+"""Choosing a tiling that fits the machines, and refusing a job that none would."""
+
+import math
+from dataclasses import dataclass
+
+from dgraphon.common import ceil_div, format_bytes, round_up
+from dgraphon.errors import ResourceError
+from dgraphon.planning.costs import GRAM_RATE, StageCost, stage_costs
+from dgraphon.planning.tiling import LANES, Tiling
+from dgraphon.planning.workload import PROCESS_BYTES, Machines, Workload
+
+# A witness packs a column and a count into 24 bits each.
+MAX_ROWS = 16_000_000
+_MAX_TILE = 1024
+_LONG_SECONDS = 3600
+
+
+@dataclass(frozen=True)
+class Plan:
+    work: Workload
+    machines: Machines
+    tiling: Tiling
+    gram_rate: float = GRAM_RATE
+
+    @property
+    def stages(self) -> list[StageCost]:
+        return stage_costs(self.work, self.tiling, self.gram_rate)
+
+    def stage_memory(self, stage: StageCost) -> int:
+        """Peak bytes of one worker process."""
+        driver = self.machines.embedded * (PROCESS_BYTES // 4 + 600 * self.tiling.rows)
+        return PROCESS_BYTES + driver + self.machines.threads * stage.task_bytes
+
+    def stage_seconds(self, stage: StageCost) -> float:
+        width = self.tiling.gram_tasks if stage.name == "gram" else self.tiling.parts
+        return stage.core_seconds / min(self.machines.cores, width)
+
+    @property
+    def peak_memory(self) -> int:
+        return max(map(self.stage_memory, self.stages))
+
+    @property
+    def scratch_bytes(self) -> int:
+        return max(stage.scratch_bytes for stage in self.stages)
+
+    @property
+    def seconds(self) -> float:
+        return sum(map(self.stage_seconds, self.stages))
+
+    @property
+    def fits(self) -> bool:
+        return max(stage.task_bytes for stage in self.stages) <= self.machines.task_bytes
+
+    @property
+    def suggested_sample(self) -> int | None:
+        """For a job of over an hour, a sample that should take a tenth of one."""
+        if self.seconds <= _LONG_SECONDS:
+            return None
+        rows = self.work.rows * math.sqrt(_LONG_SECONDS / 10 / self.seconds)
+        return max(2000, int(round(rows, -3)))
+
+    def check_disk(self, free: int | None, where: object) -> None:
+        if free is not None and self.scratch_bytes > free:
+            raise ResourceError(
+                f"The job needs {format_bytes(self.scratch_bytes)} of scratch, and {where} has "
+                f"{format_bytes(free)} free. Point --scratch at a larger disk, or use --sample."
+            )
+
+
+def make_plan(
+    work: Workload, machines: Machines, chunk_size: int | None = None, gram_rate: float = GRAM_RATE
+) -> Plan:
+    """The faster of the dense and the sparse path, among those that fit."""
+    if max(work.rows, work.max_degree) > MAX_ROWS:
+        raise ResourceError(
+            f"An analysis takes up to {MAX_ROWS:,} nodes with edges, and degrees as high; this one "
+            f"has {work.rows:,}, with degrees up to {work.max_degree:,}. Use --sample."
+        )
+    plans = [
+        _first_fit(work, machines, chunk_size, gram_rate, sparse=sparse) for sparse in (False, True)
+    ]
+    if fitting := [plan for plan in plans if plan.fits]:
+        return min(fitting, key=lambda plan: plan.seconds)
+    task = min(max(stage.task_bytes for stage in plan.stages) for plan in plans)
+    needed = (PROCESS_BYTES + task * machines.threads) / 0.7
+    raise ResourceError(
+        f"The job needs about {format_bytes(needed)} for each process of {machines.threads} "
+        f"thread(s), and has {format_bytes(machines.memory)}. Raise --memory-limit, use fewer "
+        f"threads per worker, {'lower --chunk-size, ' if chunk_size else ''}or use --sample."
+    )
+
+
+def _first_fit(
+    work: Workload, machines: Machines, chunk_size: int | None, gram_rate: float, sparse: bool
+) -> Plan:
+    for step in range(12):
+        memory = max(1, int(machines.task_bytes * 0.75**step))
+        tiling = _tiling(work, machines.cores, memory, chunk_size, sparse)
+        plan = Plan(work, machines, tiling, gram_rate)
+        if plan.fits:
+            break
+    return plan
+
+
+def _clamp(value: float, low: int, high: float) -> int:
+    return max(low, int(min(value, high)))
+
+
+def _tiling(
+    work: Workload, cores: int, memory: int, chunk_size: int | None, sparse: bool
+) -> Tiling:
+    """The best shapes for which each large buffer takes its share of `memory`."""
+    s, row_bytes = work.rows, work.nodes // 8 + 1
+    # Counts reach the largest degree, and one more value must be free.
+    dtype, size = ("uint16", 2) if work.max_degree < 65535 else ("uint32", 4)
+    witnesses = _clamp(min(s / 160, 0.35 * memory / (8 * s)), 16, 512) // 8 * 8
+    survivors = _clamp(s / 400, 32, 256)
+    # Several parts per core even out the load; on a small graph they only add files.
+    parts = cores * _clamp(s / cores / 2500, 1, 8 if cores < 8 else 2)
+    parts = _clamp(max(parts, 40 * s * max(survivors, witnesses) / memory), 1, ceil_div(s, 256))
+    largest = _MAX_TILE if sparse else min(0.45 * memory / (s * size), 0.2 * memory / row_bytes)
+    largest = _clamp(largest, LANES, _MAX_TILE) // LANES * LANES
+    even = ceil_div(s, parts * ceil_div(s, parts * largest))
+    tile = round_up(min(chunk_size, s) if chunk_size else even, LANES)
+    tiles = ceil_div(s, tile)
+    # A Gram task reads each tile of rows once for `span` products, and lasts some seconds at most.
+    seconds = tile * tile * work.nodes / GRAM_RATE
+    span = min(
+        tiles / math.sqrt(16 * cores), math.sqrt(4 / seconds), 0.8 * memory / tile / row_bytes - 2
+    )
+    ball_bytes = _clamp(s * s / 50, 1 << 20, min(memory / 6, 0.1 * memory * tiles / work.radii))
+    return Tiling(
+        rows=s,
+        dtype=dtype,
+        sparse=sparse,
+        tile=tile,
+        parts=min(parts, tiles),
+        span=_clamp(span, 1, 16),
+        witnesses=witnesses,
+        survivors=survivors,
+        ball_bytes=ball_bytes,
+    )

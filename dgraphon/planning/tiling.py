@@ -1,0 +1,80 @@
+"""How one job is cut into tiles and tasks. A run records its tiling; results never depend on it."""
+
+import math
+from dataclasses import dataclass
+
+import numpy as np
+
+from dgraphon.common import ceil_div
+
+LANES = 32
+PIVOTS = 64
+CANDIDATES = 8
+
+
+@dataclass(frozen=True)
+class Tiling:
+    """G has `rows` rows and columns, cut into square tiles. A part is a run of whole tiles."""
+
+    rows: int
+    dtype: str
+    sparse: bool
+    tile: int
+    parts: int
+    span: int  # tiles along each side of a Gram task
+    witnesses: int  # per node
+    survivors: int  # pairs per node that a scan keeps from each side
+    ball_bytes: int  # what one radius may send to its merge in one round
+
+    @property
+    def tiles(self) -> int:
+        return ceil_div(self.rows, self.tile)
+
+    @property
+    def height(self) -> int:
+        """Rows in a strip: whole tiles, and one row that bounds nothing."""
+        return self.tiles * self.tile + 1
+
+    @property
+    def skip(self) -> int:
+        """A value above every count, which still fits 32 bits when doubled."""
+        return min(int(np.iinfo(self.dtype).max), 1 << 30)
+
+    def part_tiles(self, part: int) -> range:
+        return range(part * self.tiles // self.parts, (part + 1) * self.tiles // self.parts)
+
+    def part_of_tile(self, tile: int) -> int:
+        return ((tile + 1) * self.parts - 1) // self.tiles
+
+    def tile_rows(self, tile: int) -> slice:
+        return slice(tile * self.tile, min((tile + 1) * self.tile, self.rows))
+
+    def part_rows(self, part: int) -> slice:
+        tiles = self.part_tiles(part)
+        return slice(tiles.start * self.tile, min(tiles.stop * self.tile, self.rows))
+
+    @property
+    def part_size(self) -> int:
+        """Rows in the largest part, at most."""
+        return min(self.rows, ceil_div(self.tiles, self.parts) * self.tile)
+
+    @property
+    def part_starts(self) -> list[int]:
+        return [self.part_rows(part).start for part in range(self.parts)] + [self.rows]
+
+    @property
+    def gram_tasks(self) -> int:
+        blocks = ceil_div(self.tiles, self.span)
+        return blocks * (blocks + 1) // 2
+
+    def gram_task(self, row_tile: int, column_tile: int) -> int:
+        """The task that computes a tile of the lower triangle."""
+        block = row_tile // self.span
+        return block * (block + 1) // 2 + column_tile // self.span
+
+    def gram_tiles(self, task: int) -> tuple[range, range]:
+        """The row tiles and column tiles of a task."""
+        block = (math.isqrt(8 * task + 1) - 1) // 2
+        rows, columns = (b * self.span for b in (block, task - block * (block + 1) // 2))
+        everything = range(self.tiles)
+        return everything[rows : rows + self.span], everything[columns : columns + self.span]

@@ -1,0 +1,1 @@
+"""The steps of an analysis, each a list of tasks and a merge."""

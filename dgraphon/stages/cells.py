@@ -1,0 +1,110 @@
+"""What follows from a cover: labels, the block model of its cells, and a bound on the optimum."""
+
+from functools import partial
+
+import numpy as np
+
+from dgraphon.common import Array, Mapper, ceil_div
+from dgraphon.stages.products import NodeSets, batch_size, batches, overlap_blocks
+from dgraphon.storage.graph import GraphStore, offsets
+
+_ROW_TASKS = 8
+_POOL_BYTES = 64 << 20
+
+
+def _row_tasks(graph: GraphStore, count: int) -> list[slice]:
+    return list(batches(count, max(batch_size(graph), ceil_div(count, _ROW_TASKS))))
+
+
+def nearest_centers(
+    graph: GraphStore, run: Mapper, nodes: Array, norms: Array, centers: Array
+) -> Array:
+    """Per node, the place in `centers` of the least D; ties go to the centre picked first."""
+    if len(centers) == 1:
+        return np.zeros(len(nodes), np.int64)
+    center_norms = norms[np.searchsorted(nodes, centers)]
+    parts = _row_tasks(graph, len(nodes))
+    labels = np.empty(len(nodes), np.int64)
+    task = partial(_nearest_centers, graph, centers, center_norms)
+    for (rows, _), found in run(task, [(rows, nodes[rows]) for rows in parts], "labels"):
+        labels[rows] = found
+    return labels
+
+
+def _nearest_centers(
+    graph: GraphStore, centers: Array, norms: Array, part: tuple[slice, Array]
+) -> Array:
+    nodes = part[1]
+    least, labels = np.full(len(nodes), np.iinfo(np.int32).max), np.zeros(len(nodes), np.int64)
+    for across in batches(len(centers), batch_size(graph)):
+        ascending, order = np.unique(centers[across], return_inverse=True)
+        for down, block in overlap_blocks(graph, nodes, NodeSets(graph, ascending)):
+            # q(i) is the same for all centres, and is left out.
+            distances = norms[across].astype(np.int32) - 2 * block.take(order, axis=1)
+            nearest = distances.argmin(axis=1)
+            found = distances[np.arange(len(nearest)), nearest]
+            labels[down] = np.where(found < least[down], across.start + nearest, labels[down])
+            least[down] = np.minimum(found, least[down])
+    return labels
+
+
+def count_cell_edges(
+    graph: GraphStore, run: Mapper, nodes: Array, labels: Array, cells: int
+) -> Array:
+    """Ordered pairs of joined nodes, between each two cells."""
+    parts = _row_tasks(graph, len(nodes))
+    task = partial(
+        _count_cell_edges, graph, nodes.astype(np.uint32), labels.astype(np.uint16), cells
+    )
+    total = np.zeros((cells, cells), np.int64)
+    for _, counts in run(task, parts, "block model"):
+        total += counts
+    return total
+
+
+def _count_cell_edges(
+    graph: GraphStore, nodes: Array, labels: Array, cells: int, rows: slice
+) -> Array:
+    members = (
+        offsets(np.bincount(labels, minlength=cells)),
+        nodes[np.argsort(labels, kind="stable")],
+    )
+    counts = np.zeros((cells, cells), np.int64)
+    for down, block in overlap_blocks(
+        graph, nodes[rows].astype(np.int64), NodeSets(graph, members)
+    ):
+        for label, row in zip(labels[rows][down], block, strict=True):
+            counts[label] += row
+    return counts
+
+
+def cover_lower_bounds(graph: GraphStore, nodes: Array, norms: Array, thresholds: Array) -> Array:
+    """Per ascending threshold, a number of nodes no two of which lie in one ball.
+
+    D is symmetric, so such nodes are those whose own balls are disjoint. They are taken, smallest
+    ball first, from a pool of nodes with large norms, whose balls are small, and of random ones.
+    """
+    size = min(batch_size(graph), max(64, _POOL_BYTES // len(nodes)))
+    pool = np.arange(len(nodes))
+    if len(pool) > size:
+        ranked = np.argsort(-norms, kind="stable")
+        others = np.random.default_rng(0).permutation(ranked[size // 2 :])
+        pool = np.sort(np.concatenate([ranked[: size // 2], others[: size // 2]]))
+    first_holding = np.searchsorted(thresholds, np.arange(min(thresholds[-1], 2 * norms.max()) + 2))
+    first_holding = first_holding.astype(np.min_scalar_type(len(thresholds)))
+    codes, norms = np.empty((len(pool), len(nodes)), first_holding.dtype), norms.astype(np.int32)
+    for down, block in overlap_blocks(graph, nodes, NodeSets(graph, nodes[pool])):
+        codes[:, down] = first_holding.take(
+            norms[down, None] + norms[pool] - 2 * block, mode="clip"
+        ).T
+    bounds = []
+    for r in range(len(thresholds)):
+        packed = np.packbits(codes <= r, axis=1)
+        used, count = 0, 0
+        for k in np.argsort(np.bitwise_count(packed).sum(axis=1, dtype=np.uint32), kind="stable"):
+            ball = int.from_bytes(packed[k].tobytes(), "little")
+            if not ball & used:
+                used, count = used | ball, count + 1
+        bounds.append(count)
+    # A smaller radius never needs fewer balls.
+    return np.maximum.accumulate(bounds[::-1])[::-1]

@@ -1,0 +1,142 @@
+"""Every answer equals the dense oracle's, however the job is cut."""
+
+import dataclasses
+import json
+from unittest import mock
+
+import numpy as np
+import pytest
+import scipy.sparse
+from hypothesis import given, settings
+from hypothesis import strategies as st
+
+import dgraphon as dg
+from dgraphon.api import analysis
+from dgraphon.planning.planner import make_plan
+from tests.naive import KINDS, Oracle, random_graph
+
+
+def cut(parts=1, **changes):
+    """Force a tiling, such as lists so short that every fallback round is needed."""
+
+    def planner(*args):
+        plan = make_plan(*args)
+        tiling = dataclasses.replace(plan.tiling, parts=min(parts, plan.tiling.tiles), **changes)
+        return dataclasses.replace(plan, tiling=tiling)
+
+    return mock.patch.object(analysis, "make_plan", planner)
+
+
+def assert_exact(result, oracle):
+    assert np.array_equal(result.neighbors, oracle.neighbors)
+    for radius, count in zip(result.radii, result.covering_numbers, strict=True):
+        assert np.array_equal(result.centers(radius), oracle.centers(radius))
+        assert count == len(result.centers(radius))
+    assert np.array_equal(result.distances(oracle.nodes, oracle.nodes), oracle.distances)
+    for radius in result.radii[[0, len(result.radii) // 2]]:
+        assert np.array_equal(result.labels(radius), oracle.labels(radius))
+
+
+@pytest.mark.parametrize("kind", KINDS)
+@settings(max_examples=8)
+@given(
+    n=st.integers(3, 200),
+    seed=st.integers(0, 2**20),
+    chunk_size=st.integers(1, 100),
+    hub_guard=st.booleans(),
+    rho=st.sampled_from([1.0, 0.4]),
+    tiling=st.fixed_dictionaries(
+        {
+            "parts": st.integers(1, 4),
+            "sparse": st.booleans(),
+            "span": st.integers(1, 3),
+            "survivors": st.sampled_from([2, 32]),
+            "ball_bytes": st.sampled_from([64, 1 << 20]),
+        }
+    ),
+)
+def test_results_equal_the_oracle(kind, n, seed, chunk_size, hub_guard, rho, tiling):
+    a = random_graph(kind, n, seed)
+    source = scipy.sparse.csr_array(a) if seed % 2 else a
+    with cut(**tiling):
+        result = dg.analyze(source, rho=rho, chunk_size=chunk_size, hub_guard=hub_guard)
+    assert_exact(result, Oracle(a, hub_guard, rho=rho))
+
+
+@pytest.mark.parametrize(
+    "edges", [[], [(0, 1)], [(1, 2)], [(0, 1), (1, 2)], [(0, 1), (1, 2), (0, 2)]]
+)
+def test_graphs_of_three_nodes(edges):
+    a = np.zeros((3, 3), bool)
+    for i, j in edges:
+        a[i, j] = a[j, i] = True
+    assert_exact(dg.analyze(a, radii=[0.01, 0.6, 0.9, 5]), Oracle(a))
+
+
+@pytest.mark.parametrize("kind", ["dense", "sorted", "power-law", "blocks"])
+@pytest.mark.parametrize("sparse", [False, True])
+def test_larger_graphs_with_little_room(kind, sparse):
+    a = random_graph(kind, 700, 1)
+    with cut(parts=3, sparse=sparse, survivors=4, ball_bytes=4096):
+        assert_exact(dg.analyze(a, chunk_size=96), Oracle(a))
+
+
+@pytest.mark.parametrize("kind", ["geometric", "isolated", "power-law"])
+@pytest.mark.parametrize("sparse", [False, True])
+def test_samples_equal_the_oracle(kind, sparse):
+    a = random_graph(kind, 400, 2)
+    with cut(parts=2, sparse=sparse):
+        result = dg.analyze(a, sample=90, seed=5, chunk_size=32)
+    assert result.is_sample and len(result.nodes) == 90
+    assert_exact(result, Oracle(a, nodes=result.nodes))
+
+
+def test_a_sample_persists_as_the_graph_grows():
+    small, large = (dg.analyze(random_graph("dense", n), sample=50).nodes for n in (300, 400))
+    assert set(large[large < 300]) <= set(small)
+
+
+@pytest.mark.parametrize("sparse", [False, True])
+def test_counts_above_65535_do_not_wrap(sparse):
+    n, size = 140_000, 40
+    empty = dg.open_graph(scipy.sparse.csr_array((n, n)))
+    nodes = dg.analyze(empty, sample=size).nodes
+    rows = np.random.default_rng(0).random((size, n)) < np.linspace(0.1, 0.9, size)[:, None]
+    rows[:, nodes] = False
+    i, j = np.nonzero(rows)
+    a = scipy.sparse.coo_array((np.ones(len(i), bool), (nodes[i], j)), shape=(n, n))
+    with cut(sparse=sparse):
+        result = dg.analyze(a, sample=size)
+
+    class SampledRows:
+        def __len__(self):
+            return n
+
+        def __getitem__(self, _):
+            return rows
+
+    oracle = Oracle(SampledRows(), nodes=nodes)
+    assert oracle.unguarded.max() > 65_535
+    assert_exact(result, oracle)
+
+
+def test_known_answers(shared):
+    for name, known in json.loads((shared / "graphs/known-answers.json").read_text()).items():
+        if not isinstance(known, dict):
+            continue
+        columns = "2,3" if name.startswith("primaryschool") else None
+        result = dg.analyze(
+            dg.open_graph(shared / "graphs" / name, columns=columns), known["radii"]
+        )
+        assert result.neighbors.tolist() == known["neighbors"]
+        assert result.covering_numbers.tolist() == known["covering_numbers"]
+        assert [result.centers(r)[:5].tolist() for r in result.radii] == known["first_centers"]
+
+
+def test_figure_1_within_sampling_noise(shared):
+    radii, _, published = np.loadtxt(shared / "figure1.csv", delimiter=",", skiprows=1).T[:3]
+    graphs = (dg.sample_graph("geometric", 1000, seed=seed, delta=0.1) for seed in range(8))
+    ours = np.array([dg.analyze(graph, radii).covering_numbers for graph in graphs])
+    # Counts are whole numbers, and the published ones were read from a plot.
+    slack = 4 * ours.std(axis=0, ddof=1) + 1 + 0.01 * published
+    assert np.all(np.abs(ours.mean(axis=0) - published) <= slack)
