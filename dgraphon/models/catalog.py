@@ -76,8 +76,7 @@ def geometric(latent_dim: int = 1, delta: float | None = None, torus: bool = Fal
     check_number("delta", delta, 0, math.sqrt(latent_dim) / (2 if torus else 1))
 
     def w(x: Array, y: Array) -> Array:
-        squares = _squared_distances(x, y, torus)
-        return np.less_equal(squares, delta**2, out=squares)
+        return _squared_distances(x, y, torus) <= delta**2
 
     return Model(w, latent, "geometric", 2.0 * latent_dim)
 

@@ -76,7 +76,7 @@ class _Draw:
                 f"W must return one probability per pair, an array of shape {(len(x), len(y))}; "
                 f"it returned shape {values.shape}."
             )
-        return np.require(values, np.float64, ["C", "W"])
+        return np.require(values, bool if values.dtype == bool else np.float64, ["C", "W"])
 
     def check_symmetry(self) -> None:
         x, y = self.latent[:STRIP], self.latent[-STRIP + 1 :]
