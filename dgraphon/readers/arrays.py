@@ -87,7 +87,8 @@ def read_sparse(ingest: Ingest, matrix: Any) -> GraphStore:
                 u, v = matrix.row[part], matrix.col[part]
             if min(u.min(), v.min()) < 0 or max(u.max(), v.max()) >= n:
                 raise InputError("The sparse matrix is damaged: an index lies outside its shape.")
-            yield _kept(ingest, *((v, u) if flipped else (u, v)), matrix.data[part])
+            u, v = (v, u) if flipped else (u, v)
+            yield _kept(ingest, u, v, matrix.data[part])
 
     return write_pairs(ingest, n, pairs())
 
@@ -161,7 +162,7 @@ def read_npz(ingest: Ingest, file: File) -> GraphStore:
                 ingest.require(size, f"The sparse matrix in {file.name}")
                 return read_sparse(ingest, _load_sparse(stream, file.name))
             # Seeking back in a compressed member starts it again.
-            return only_matrix(ingest, arrays, file.name).read(ingest, in_order=True)
+            return arrays[only_matrix(ingest, arrays, file.name)].read(ingest, in_order=True)
     except (zipfile.BadZipFile, zlib.error, EOFError) as error:
         raise InputError(f"{file.name} is truncated or damaged: {error}") from None
 
@@ -179,15 +180,15 @@ def _load_sparse(stream: IO[bytes], name: str) -> Any:
     return matrix
 
 
-def only_matrix(ingest: Ingest, arrays: dict[str, Any], name: str) -> Any:
-    """The one array of a collection, or else its one square array."""
+def only_matrix(ingest: Ingest, arrays: dict[str, Any], name: str) -> str:
+    """The name of the one array of a collection, or else of its one square array."""
     square = [key for key, a in arrays.items() if len(a.shape) == 2 and a.shape[0] == a.shape[1]]
     keys = list(arrays) if len(arrays) == 1 else square
     if len(keys) != 1:
         held = ", ".join(f"{key} {array.shape}" for key, array in arrays.items()) or "none"
         raise InputError(f"{name} must hold exactly one square array. Its arrays are: {held}.")
     ingest.notes.append(f"The matrix is the array {keys[0]!r}.")
-    return arrays[keys[0]]
+    return keys[0]
 
 
 def read_zarr(ingest: Ingest, source: Any) -> GraphStore:
@@ -200,7 +201,7 @@ def read_zarr(ingest: Ingest, source: Any) -> GraphStore:
             options = {"use_listings_cache": False, **(ingest.options.storage_options or {})}
             source = zarr.open(source, mode="r", storage_options=options if remote else None)
         if isinstance(source, zarr.Group):
-            source = only_matrix(ingest, dict(source.arrays()), "The zarr group")
+            source = source[only_matrix(ingest, dict(source.arrays()), "The zarr group")]
         return read_array(ingest, source)
     except InputError:
         raise

@@ -12,7 +12,7 @@ import pyarrow.compute as pc
 from dgraphon.common import Array
 from dgraphon.errors import InputError
 from dgraphon.readers.arrow import Batch, from_numpy, is_text, lengths, numbers, to_numpy
-from dgraphon.readers.columns import Columns
+from dgraphon.readers.columns import NO_EDGES, Columns
 from dgraphon.readers.edges import write_pairs
 from dgraphon.readers.ingest import Ingest
 from dgraphon.readers.names import Numbering, are_integers
@@ -55,7 +55,7 @@ class EdgeTable:
         """Ids are text, unless not ``as_text`` and both columns have an integer type."""
         names, pairs = self.numbering.close(declared)
         if not len(names):
-            raise InputError("The table has no edges: it is empty, or has only a header.")
+            raise InputError(NO_EDGES)
         self._inspect(names)
         ids = names.to_pylist()
         if self.typed_integers and not as_text:

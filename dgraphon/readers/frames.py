@@ -14,12 +14,13 @@ from dgraphon.errors import InputError
 from dgraphon.readers import words
 from dgraphon.readers.arrays import load
 from dgraphon.readers.arrow import Batch
-from dgraphon.readers.columns import SAMPLE_ROWS, choose_columns
+from dgraphon.readers.columns import choose_columns
 from dgraphon.readers.dense import square_size, write_dense
 from dgraphon.readers.edge_table import EdgeTable, Job
 from dgraphon.readers.files import File
 from dgraphon.readers.ingest import Ingest
 from dgraphon.readers.libraries import plain_ids
+from dgraphon.readers.sample import SAMPLE_ROWS
 from dgraphon.readers.words import Cells
 from dgraphon.storage.graph import GraphStore
 
@@ -64,6 +65,7 @@ def read_parquet(ingest: Ingest, files: list[File]) -> GraphStore:
         raise InputError(f"{files[0].name} has no rows.")
     header = sample.schema.names
     if _is_matrix(ingest, header, len(sample), [_is_number(field.type) for field in sample.schema]):
+        ingest.require(24 * len(header) ** 2, "A matrix in Parquet", " or save it as .npy or zarr")
         whole = pa.Table.from_batches(batches(None, BATCH_ROWS))
         return read_frame(ingest, whole.to_pandas())
     sampled = [_texts(column.to_pylist()) for column in sample.columns]

@@ -5,6 +5,7 @@ from __future__ import annotations
 import threading
 from collections import Counter
 from collections.abc import Callable
+from typing import SupportsInt
 
 import numpy as np
 
@@ -27,7 +28,7 @@ class WeightRule:
         self._levels: set[float] = set()
         self._lock = threading.Lock()
 
-    def count(self, **amounts: int) -> None:
+    def count(self, **amounts: SupportsInt) -> None:
         with self._lock:
             self.counts.update({name: int(amount) for name, amount in amounts.items()})
 

@@ -14,17 +14,19 @@ ENDPOINT_PAIRS = (
     *(("subject", "object"), ("row", "col"), ("row", "column")),
 )
 # These are common as ids too, so they mark the endpoints only in a row known to be a header.
-SHORT_PAIRS = (("i", "j"), ("u", "v"), ("1", "2"), ("a", "b"), ("start", "end"))
-FILLER = {"id", "ids", "node", "vertex", "name", "label", "index", "idx", "user", "key"}
+SHORT_PAIRS = (("i", "j"), ("u", "v"), ("1", "2"), ("a", "b"))
 WEIGHT = re.compile(
     r"w|wt|weights?|value|val|score|count|strength|sim|similarity|corr|correlation|freq|frequency"
     r"|n|amount|intensity|prob|probability|confidence|capacity|flow|rating|sign|gewicht|poids|peso"
 )
 TIME = re.compile(r"t|ts|time|times|timestamp|date|datetime|day|month|year|epoch|step|frame|when")
-COUNTER = re.compile(r"|index|idx|unnamed \d+|index level \d+|edge|edge id|key|row id|no|nr")
+COUNTER = re.compile(
+    r"|index|idx|unnamed \d+|null dask index|index level \d+|edge|(edge|row) id|no|nr"
+)
 NODE = re.compile(
     r"(id|node|vertex|name|label|user|person|actor|author|character|member|friend|gene|protein"
-    r"|interactor|neighbou?r|item|page|site|word|city|country|airport|species|account|type)s?"
+    r"|interactor|neighbou?r|item|page|site|word|city|country|airport|species|account|student"
+    r"|station|paper|neuron|agent|player|symbol|key|index|idx)s?"
 )
 
 
@@ -35,20 +37,21 @@ def words(name: str) -> Cells:
 
 
 def _core(name: str) -> str:
-    core = " ".join(word for word in words(name) if word not in FILLER)
+    core = " ".join(word for word in words(name) if not NODE.fullmatch(word))
     return re.sub(r"(node)?(id)?$", "", core)
 
 
 def endpoint_pair(header: Cells, short: bool = False) -> tuple[int, int] | None:
     """The positions of the first two names that are a known pair, such as source and target."""
     cores = [_core(name) for name in header]
-    for pair in ENDPOINT_PAIRS + (SHORT_PAIRS if short else ()):
-        if pair[0] in cores and pair[1] in cores:
-            first, second = sorted(map(cores.index, pair))
-            # Columns 1 and 2 of a frame numbered from 0 are no pair.
-            if not (pair in SHORT_PAIRS and {"0", "3"} & set(cores)):
-                return first, second
-    return None
+    # Columns that are merely numbered, from 0 or beyond 2, hold no pair.
+    short = short and not {"0", "3"} & set(cores)
+    found = [
+        sorted(map(cores.index, pair))
+        for pair in ENDPOINT_PAIRS + (SHORT_PAIRS if short else ())
+        if pair[0] in cores and pair[1] in cores
+    ]
+    return (min(found)[0], min(found)[1]) if found else None
 
 
 def is_weight(name: str) -> bool:
@@ -65,5 +68,5 @@ def is_counter(name: str) -> bool:
 
 def is_column_name(name: str) -> bool:
     """Whether a cell is a word that tables use for a column, whatever it holds."""
-    named = any(NODE.fullmatch(word) for word in words(name))
+    named = any(NODE.fullmatch(word) or word == "type" for word in words(name))
     return named or (len(name) > 2 and (is_weight(name) or is_time(name)))

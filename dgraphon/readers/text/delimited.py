@@ -13,11 +13,12 @@ import pyarrow.compute as pc
 
 from dgraphon.errors import InputError
 from dgraphon.readers.arrow import Batch
-from dgraphon.readers.columns import SAMPLE_ROWS, Columns, choose_columns
+from dgraphon.readers.columns import Columns, choose_columns
 from dgraphon.readers.edge_table import EdgeTable
 from dgraphon.readers.files import File
 from dgraphon.readers.ingest import Ingest
 from dgraphon.readers.names import integer_names
+from dgraphon.readers.sample import SAMPLE_ROWS
 from dgraphon.readers.text.blocks import BLOCK_BYTES, Block, blocks
 from dgraphon.readers.text.matrix import is_matrix, read_matrix
 from dgraphon.readers.text.sniff import first_rows, sniff
@@ -49,7 +50,10 @@ def read_delimited(ingest: Ingest, files: list[File]) -> GraphStore:
     snap, konect = SNAP.search(opening), KONECT.match(opening)
     if snap:
         check_size(int(snap[1]))
-    table = sniff([block for block in head if block.file == head[0].file], ingest.options)
+    # A first part may hold nothing but the header that the next one repeats.
+    model = next((b for b in head if b.data.startswith(opening) and b.data != opening), head[0])
+    model = model if model.line == 1 else head[0]
+    table = sniff([block for block in head if block.file == model.file], ingest.options)
     if table.width < 2:
         raise InputError(
             f"{files[0].name} has one cell a row, but an edge needs two endpoints. Give "
@@ -61,11 +65,10 @@ def read_delimited(ingest: Ingest, files: list[File]) -> GraphStore:
     if not (snap or konect) and is_matrix(ingest, table, sample):
         ingest.format = "matrix"
         return read_matrix(ingest, table, sample, every)
-    header = table.header and ([""] * table.width + table.header)[-table.width :]
     if konect:
         return _read_konect(ingest, table, sample, every, konect)
     ingest.format = "snap" if snap else "edgelist"
-    columns = choose_columns(ingest, header, _by_column(sample))
+    columns = choose_columns(ingest, _aligned(table, sample), _by_column(sample))
     edges = EdgeTable(ingest, columns, (partial(table.batch, b, columns.used) for b in every))
     if snap:
         refuse_shortfall(int(snap[2]), edges.rows, files[0].name)
@@ -73,6 +76,13 @@ def read_delimited(ingest: Ingest, files: list[File]) -> GraphStore:
     if not table.header and ingest.options.header is None:
         _refuse_size_line(edges, sample)
     return edges.write()
+
+
+def _aligned(table: Table, sample: list[Cells]) -> Cells | None:
+    """A name for each column; none if a name is missing, as it may be the first or the last."""
+    if table.header is None or any(any(row[len(table.header) :]) for row in sample):
+        return None
+    return (table.header + [""] * table.width)[: table.width]
 
 
 def _by_column(sample: list[Cells]) -> list[Cells]:

@@ -13,9 +13,9 @@ from dgraphon.common import Array
 from dgraphon.errors import InputError
 from dgraphon.readers import words
 from dgraphon.readers.arrow import from_texts, number, numbers
-from dgraphon.readers.columns import is_numeric
 from dgraphon.readers.dense import BitMatrix
 from dgraphon.readers.ingest import Ingest
+from dgraphon.readers.sample import is_numeric
 from dgraphon.readers.text.blocks import Block
 from dgraphon.readers.text.table import Table
 from dgraphon.readers.words import Cells

@@ -10,8 +10,8 @@ from collections.abc import Iterator
 from dgraphon.errors import InputError
 from dgraphon.readers import words
 from dgraphon.readers.arrow import number
-from dgraphon.readers.columns import SAMPLE_ROWS, is_numeric
 from dgraphon.readers.options import ReadOptions
+from dgraphon.readers.sample import SAMPLE_ROWS, is_numeric
 from dgraphon.readers.text.blocks import Block, Row
 from dgraphon.readers.text.table import Table
 from dgraphon.readers.words import Cells
@@ -20,6 +20,8 @@ DELIMITERS = "\t;,| "
 MOST_TITLES = 30
 SAMPLE_CELLS = 100_000
 SEPARATOR_LINE = re.compile(r'"?sep=(.)"?\s*$')
+MISSING = re.compile(r"|#?N/?A|null|none|-|\?", re.IGNORECASE)
+HASHTAG = re.compile(r"[#%](?!N/A|REF!|VALUE!|NAME\?|DIV/0)[^\W\d]")
 RULE = re.compile(r"[-=_:+| ]*[-=]{2}[-=_:+| ]*")
 
 
@@ -75,7 +77,8 @@ def _delimiter(head: list[Block]) -> str:
     fault = None
     for delimiter in DELIMITERS:
         try:
-            rows = first_rows((row for block in head for row in block.rows(delimiter)), 200)
+            every = (row for block in head for row in block.rows(delimiter, numeric=True))
+            rows = first_rows(every, 200)
         except InputError as error:
             fault = fault or error
             continue
@@ -107,10 +110,7 @@ def _delimiter(head: list[Block]) -> str:
 
 def _has_hashtags(rows: list[Row]) -> bool:
     """Whether names start with # or %, as they do where such a name comes second in a row."""
-    second = any(re.match(r"[#%][^\W\d]", "".join(row.cells[1:2])) for row in rows)
-    errors = all(row.cells[1:2] < ["#"] or not re.match(r"[#%][a-z]", row.cells[1]) for row in rows)
-    if second and errors and is_numeric([row.cells[0] for row in rows]):
-        return False
+    second = any(HASHTAG.match("".join(row.cells[1:2])) for row in rows)
     return second or (len(rows) > 2 and all(row.marked for row in rows[1:]))
 
 
@@ -142,7 +142,8 @@ class _Opening:
 
     def __init__(self, rows: list[Row], width: int, numeric: list[int], block: Block) -> None:
         self.rows, self.width, self.numeric, self.block = rows, width, numeric, block
-        self.uses = Counter(cell for row in rows for cell in set(row.cells[:3]) if cell)
+        distinct = {tuple(row.cells[:3]) for row in rows}
+        self.uses = Counter(cell for cells in distinct for cell in set(cells) if cell)
 
     def split(self, header: bool | None) -> tuple[int, Cells | None]:
         """The index of the first row of data, and the header."""
@@ -186,7 +187,8 @@ class _Opening:
             # A title may hold a year.
             return is_numeric(spelt, 0.5)
         if self.numeric and self.numeric[-1] > 1:
-            return not any(spelt)
+            known = len(cells) == self.width and all(self.uses[cell] > 1 for cell in cells[:2])
+            return known or all(map(MISSING.fullmatch, spelt))
         return any(self.uses[cell] > 1 for cell in cells[:2]) and not words.endpoint_pair(cells)
 
     def _is_title(self, cells: Cells) -> bool:

@@ -18,7 +18,7 @@ import pyarrow.csv
 from dgraphon.errors import InputError
 from dgraphon.readers import words
 from dgraphon.readers.arrow import Batch, from_texts, lengths
-from dgraphon.readers.columns import is_numeric
+from dgraphon.readers.sample import is_numeric
 from dgraphon.readers.text.blocks import Block, Row
 from dgraphon.readers.words import Cells
 
@@ -72,6 +72,7 @@ class Table:
     def _refuse_other_header(self, block: Block, row: Row) -> None:
         wordy = self.numeric and self.header and not is_numeric(row.cells, 0.01)
         named = self.header and all(map(words.is_column_name, row.cells))
+        named = named and not any(map(str.isdigit, "".join(row.cells)))
         if wordy or named or words.endpoint_pair(row.cells):
             raise InputError(
                 f"{block.file.name} has the header {', '.join(row.cells)}, unlike the first part. "
@@ -170,4 +171,4 @@ def _single_spaced(data: bytes) -> bytes:
     text = np.frombuffer(b"\n" + data.replace(b"\t", b" "), np.uint8)
     space = text == ord(" ")
     text = text[1:][~(space[1:] & (space[:-1] | (text[:-1] == ord("\n"))))]
-    return text.tobytes().replace(b" \n", b"\n")
+    return bytes(text).replace(b" \n", b"\n")

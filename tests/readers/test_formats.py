@@ -1,0 +1,269 @@
+"""One graph in every format, and what is particular to each."""
+
+import bz2
+import gzip
+import json
+import lzma
+import sys
+
+import dask.array as da
+import dask.dataframe as dd
+import fsspec
+import igraph
+import networkx as nx
+import numpy as np
+import pandas as pd
+import pyarrow as pa
+import pytest
+import scipy.io
+import scipy.sparse as sp
+import zarr
+
+from dgraphon.errors import InputError, ResourceError
+
+N = 23
+UPPER = np.triu(np.random.default_rng(0).random((N, N)) < 0.3, 1)
+A = (UPPER | UPPER.T).astype(int)
+PAIRS = np.argwhere(UPPER)
+FRAME = pd.DataFrame(PAIRS, columns=["source", "target"])
+CSV = FRAME.to_csv(index=False).encode()
+NAMES = [f"node {k}" for k in range(N)]
+NAMED = pd.DataFrame(A, NAMES, NAMES)
+GRAPH = nx.from_numpy_array(A)
+
+
+def lines(form, shift=0):
+    return "".join(form.format(u, v) + "\n" for u, v in PAIRS + shift)
+
+
+WRITERS = {
+    "a.csv": lambda p: p.write_bytes(CSV),
+    "a.csv.gz": lambda p: p.write_bytes(gzip.compress(CSV[:50]) + gzip.compress(CSV[50:])),
+    "a.csv.bz2": lambda p: p.write_bytes(bz2.compress(CSV)),
+    "a.csv.xz": lambda p: p.write_bytes(lzma.compress(CSV)),
+    "a.csv.zst": lambda p: p.write_bytes(pa.compress(CSV, "zstd", asbytes=True)),
+    "a [1].edgelist": lambda p: nx.write_edgelist(GRAPH, p),
+    "savetxt-edges.txt": lambda p: np.savetxt(p, PAIRS, fmt="%d"),
+    "snap.txt": lambda p: p.write_text(f"# Nodes: {N} Edges: {len(PAIRS)}\n" + lines("{}\t{}")),
+    "out.konect": lambda p: p.write_text("% sym unweighted\n" + lines("{} {}\t1 99", 1)),
+    "a.col": lambda p: p.write_text(f'c "x\np edge {N} {len(PAIRS)}\n' + lines("e {} {}", 1)),
+    "arcs.gr": lambda p: p.write_text(f"p sp {N} {len(PAIRS)}\nn 1 s\n" + lines("a {} {} 5", 1)),
+    "sparse.mtx": lambda p: scipy.io.mmwrite(p, sp.coo_array(A)),
+    "general.mtx": lambda p: scipy.io.mmwrite(p, sp.coo_array(UPPER * 0.5)),
+    "dense.mtx": lambda p: scipy.io.mmwrite(p, A),
+    "dense-general.mtx": lambda p: scipy.io.mmwrite(p, UPPER * 1.0),
+    "a.parquet": lambda p: FRAME.to_parquet(p, row_group_size=7),
+    "text.parquet": lambda p: FRAME.astype(str).astype("category").to_parquet(p),
+    "floats.parquet": lambda p: FRAME.astype(float).to_parquet(p),
+    "matrix.parquet": lambda p: NAMED.to_parquet(p),
+    "parquet-parts": lambda p: dd.from_pandas(FRAME, npartitions=3).to_parquet(p),
+    "csv-parts": lambda p: dd.from_pandas(FRAME, npartitions=3).to_csv(p, index=False),
+    "savetxt.txt": lambda p: np.savetxt(p, A),
+    "named.csv": lambda p: NAMED.to_csv(p),
+    "cornered.csv": lambda p: NAMED.to_csv(p, index_label="name", sep=";"),
+    "cornerless.txt": lambda p: NAMED.to_csv(p, index_label=False, sep=" "),
+    "column-names.csv": lambda p: NAMED.to_csv(p, index=False),
+    "row-names.csv": lambda p: NAMED.to_csv(p, header=False),
+    "numbered.csv": lambda p: pd.DataFrame(A).to_csv(p),
+    "numbered-columns.csv": lambda p: pd.DataFrame(A).to_csv(p, index=False),
+    "rows-reversed.csv": lambda p: NAMED[::-1].to_csv(p),
+    "truth.csv": lambda p: NAMED.astype(bool).to_csv(p),
+    "a.npy": lambda p: np.save(p, A.astype(">f4")),
+    "fortran.npy": lambda p: np.save(p, np.asfortranarray(UPPER)),
+    "dense.npz": lambda p: np.savez_compressed(p, labels=np.arange(N), adjacency=A),
+    "sparse.npz": lambda p: sp.save_npz(p, sp.csc_array(A)),
+    "2.zarr": lambda p: zarr.create_array(p, data=A, chunks=(5, 9), zarr_format=2, order="F"),
+    "3.zarr": lambda p: zarr.create_array(p, data=A, chunks=(4, 4), shards=(8, 8)),
+    "group.zarr": lambda p: zarr.create_group(p).create_array("adjacency", data=A),
+    "a.graphml": lambda p: nx.write_graphml(GRAPH, p),
+    "a.gml.gz": lambda p: nx.write_gml(GRAPH, p),
+    "a.net": lambda p: nx.write_pajek(GRAPH, p),
+}
+OBJECTS = {
+    "list": A.tolist,
+    "dask": lambda: da.from_array(A, chunks=(7, 10)),
+    "zarr": lambda: zarr.array(A, chunks=(3, 11)),
+    **{kind: lambda kind=kind: sp.csr_array(A).asformat(kind) for kind in ("coo", "csc", "lil")},
+    "csr_matrix": lambda: sp.csr_matrix(UPPER),
+    "networkx": lambda: GRAPH,
+    "multidigraph": lambda: nx.MultiDiGraph(GRAPH),
+    "igraph": lambda: igraph.Graph(N, PAIRS.tolist()),
+    "pandas": lambda: FRAME,
+    "pandas unnamed": lambda: pd.DataFrame(PAIRS),
+    "pandas matrix": lambda: NAMED[NAMES[::-1]],
+    "arrow": lambda: pa.table(FRAME),
+    "dask frame": lambda: dd.from_pandas(FRAME, npartitions=3),
+}
+
+
+@pytest.mark.parametrize("name", WRITERS)
+def test_every_file_format_gives_the_same_graph(read, tmp_path, name):
+    WRITERS[name](tmp_path / name)
+    assert np.array_equal(read(tmp_path / name).matrix, A)
+
+
+@pytest.mark.parametrize("name", OBJECTS)
+def test_every_object_gives_the_same_graph(read, name):
+    assert np.array_equal(read(OBJECTS[name]()).matrix, A)
+
+
+@pytest.mark.parametrize(
+    "name",
+    [
+        *("a.csv.gz", "a.csv.bz2", "a.csv.xz", "a.csv.zst", "snap.txt", "a.col", "sparse.mtx"),
+        *("dense.mtx", "a.parquet", "savetxt.txt", "named.csv", "a.npy", "dense.npz"),
+        *("sparse.npz", "a.graphml", "a.gml.gz"),
+    ],
+)
+def test_truncation_is_noticed(read, tmp_path, name):
+    path = tmp_path / name
+    WRITERS[name](path)
+    data = path.read_bytes()
+    cut = len(data) * 3 // 4
+    path.write_bytes(data[: data.rfind(b"\n", 0, cut) + 1 if data.isascii() else cut])
+    with pytest.raises(InputError, match="truncated"):
+        read(path)
+
+
+def test_an_array_of_edges_needs_its_format(read, tmp_path):
+    np.save(tmp_path / "edges.npy", np.asfortranarray(PAIRS))
+    for source in (PAIRS, tmp_path / "edges.npy"):
+        assert np.array_equal(read(source, format="edgelist").matrix, A)
+        with pytest.raises(InputError, match=r"square.*--format edgelist"):
+            read(source)
+
+
+def test_ids_of_objects_keep_their_type(read):
+    assert read(FRAME).ids == list(range(N))
+    assert read(NAMED).ids == NAMES
+    assert read(nx.path_graph(["b", 7, (0, 1)])).ids == ["b", 7, "(0, 1)"]
+    assert read(pd.DataFrame({"a": ["007", 7], "b": ["NA", "007"]})).ids == ["007", "7", "NA"]
+    named = igraph.Graph(3, [(0, 1), (1, 2)], vertex_attrs={"name": list("zyx")})
+    named.es["weight"] = [0, 2]
+    assert (read(named).ids, read(named).edges) == (list("zyx"), {frozenset("yx")})
+
+
+@pytest.mark.parametrize(
+    ("text", "ids"),
+    [
+        ("# Nodes: 5 Edges: 2\n0 1\n1 3\n", "0 1 2 3 4"),
+        ("% asym unweighted\n% 2 4 4\n1 2\n2 3\n", "1 2 3 4"),
+        ("% bip unweighted\n% 2 2 2\n1 1\n1 2\n", "left:1 left:2 right:1 right:2"),
+        ("p edge 4 2\ne 1 2\ne 2 1\ne 2 3\ne 3 2\n", "1 2 3 4"),
+        ("%MatrixMarket matrix coordinate real general\n4 4 3\n1 2 1\n2 3 1\n3 4 0\n", "1 2 3 4"),
+        ('*Vertices 4\n1 "a"\n2 "b"\n3 "c"\n4 "d"\n*Arcs\n1 2\n*Edges\n2 3 0.5\n', "a b c d"),
+        ("*Vertices 4\n*Edgeslist\n2 1 3\n", "1 2 3 4"),
+        (";a;b;c;d\na;0;1;0;0\nb;0;0;0,5;0\nc;0;0;0;0\nd;0;0;0;0\n", "a b c d"),
+    ],
+)
+def test_declared_isolated_nodes_stay(read_text, text, ids):
+    graph = read_text(text)
+    assert (graph.ids, graph.store.n_edges) == (ids.split(), 2)
+
+
+HUGE = 10**12
+BANNER = "%%MatrixMarket matrix coordinate real general\n"
+
+
+@pytest.mark.parametrize(
+    ("text", "cause"),
+    [
+        (f"{BANNER}{HUGE} {HUGE} 1\n1 2 1\n", "limit"),
+        (f"p edge {HUGE} 1\ne 1 2\n", "limit"),
+        (f"*Vertices {HUGE}\n*Edges\n1 2\n", "limit"),
+        (f"# Nodes: {HUGE} Edges: 1\n1 2\n", "limit"),
+        (f"% sym unweighted\n% 1 {HUGE} {HUGE}\n1 2\n", "limit"),
+        (f"{BANNER}3 4 1\n1 2 1\n", "square"),
+        (f"{BANNER}3 3 1\n0 2 1\n", "node 0 at line 3"),
+        (f"{BANNER}3 3 1\n1 2 1\n2 3 1\n", "declares 1 entries but holds 2"),
+        (f"{BANNER}3 3 2\n1 2 1\n2 3 -1\n", "line 4.*negative"),
+        ("p edge 3 1\ne 1 4\n", "node 4 at line 2"),
+        ("0 1 0\n1 0 1\n0 1 0\n1 1 0\n", "not square"),
+        ("0 1 0 1 1\n1 0 1 0 0\n0 1 0 0 0\n", "not square"),
+        ("0,1,0\n1,0,\n0,1,0\n", "line 2.*column 3.*blank"),
+        ("0 1 0\n1 0 nan\n0 1 0\n", "row 2, column 3.*NaN"),
+        ("1 .2 .3\n.2 1 .5\n.3 .5 1\n", "similarity.*--threshold"),
+        (",a,b,c\nx,0,1,0\ny,1,0,1\nz,0,1,0\n", "'x'.*no column"),
+        (",a,b,a\na,0,1,0\nb,1,0,1\na,0,1,0\n", "repeated name"),
+    ],
+)
+def test_faulty_headers_and_matrices_are_refused(read_text, text, cause):
+    with pytest.raises(InputError, match=cause):
+        read_text(text)
+
+
+@pytest.mark.parametrize(
+    ("source", "cause"),
+    [
+        (np.zeros((2, 2)), "at least 3"),
+        (np.zeros(9), "square"),
+        (np.where(UPPER, np.nan, 0), r"index \[0, 1\] is NaN"),
+        (np.asfortranarray(-1 * UPPER), r"index \[0, 1\] is negative"),
+        (sp.csc_array(-1 * UPPER), r"index \[0, 1\] is negative"),
+        (A.astype(complex), "real numbers"),
+        (np.ma.masked_equal(A, 0), "masked"),
+        (sp.coo_array((HUGE, HUGE)), "limit"),
+        (FRAME.where(FRAME.source != 1), "blank at row"),
+        (FRAME * 2.0**60, "too large to be exact"),
+        (FRAME.assign(weight=np.nan), "NaN"),
+        ({"a": "b"}, "from a dict"),
+        ("s3x://user:secret@host/graph.csv?token=secret", r"open s3x://host/graph\.csv:"),
+        ("no-such-graph.csv", "No such file"),
+    ],
+)
+def test_faulty_objects_are_refused(read, source, cause):
+    with pytest.raises(InputError, match=cause):
+        read(source)
+
+
+def test_pickles_are_not_loaded(read, tmp_path):
+    np.save(tmp_path / "a.npy", A.astype(object))
+    with pytest.raises(InputError, match="pickled"):
+        read(tmp_path / "a.npy")
+
+
+def test_a_format_behind_an_extra_names_its_library(read, tmp_path, monkeypatch):
+    nx.write_gml(GRAPH, tmp_path / "a.gml")
+    with pytest.raises(ResourceError, match="--memory-limit"):
+        read(tmp_path / "a.gml", memory_limit=1000)
+    monkeypatch.setitem(sys.modules, "igraph", None)
+    with pytest.raises(InputError, match="pip install igraph"):
+        read(tmp_path / "a.gml")
+
+
+def test_parts_by_glob_and_url(read):
+    memory = fsspec.filesystem("memory")
+    header, *rows = CSV.splitlines(keepends=True)
+    parts = [[header], [header, *rows[:9]], [header], [*rows[9:-1], rows[-1].strip()]]
+    for k, part in enumerate(parts):
+        memory.pipe(f"/parts/edges-{k}.csv", b"".join(part))
+    memory.pipe({"/parts/_SUCCESS": b"x", "/parts/README.md": b"About"})
+    assert np.array_equal(read("memory://parts").matrix, A)
+    memory.pipe("/parts/nodes.csv", b"id,group\n1,5\n")
+    assert np.array_equal(read("memory://parts/edges-*.csv").matrix, A)
+    with pytest.raises(InputError, match="different kinds"):
+        read("memory://parts")
+    with pytest.raises(InputError, match=r"nodes\.csv has the header"):
+        read("memory://parts/*.csv")
+    memory.rm("/parts", recursive=True)
+
+
+@pytest.mark.parametrize("folder", ["graphs", "inputs"])
+def test_public_files(read, shared, folder):
+    for name, expected in json.loads((shared / folder / "expected.json").read_text()).items():
+        if expected.get("refuse"):
+            with pytest.raises(InputError, match="truncated"):
+                read(shared / folder / name)
+            continue
+        graph = read(shared / folder / name)
+        found = {
+            **graph.info,
+            "nodes": graph.n,
+            "edges": graph.store.n_edges,
+            "isolated_nodes": (graph.store.degrees == 0).sum(),
+        }
+        assert all(found[key] == expected[key] for key in found.keys() & expected), name
+        if "edge_list" in expected:
+            assert sorted(map(str, graph.ids)) == sorted(expected["node_labels"])
+            edges = {frozenset(map(str, edge)) for edge in graph.edges}
+            assert edges == set(map(frozenset, expected["edge_list"]))
