@@ -61,6 +61,11 @@ class Graph:
     def __repr__(self) -> str:
         return f"<Graph of {self.n_nodes:,} nodes and {self.n_edges:,} edges from {self.source}>"
 
+    def _repr_html_(self) -> str:
+        from dgraphon.api.summaries import summarise_graph
+
+        return summarise_graph(self)._repr_html_()
+
 
 def open_graph(
     source: Any,

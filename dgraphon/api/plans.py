@@ -2,12 +2,14 @@
 
 import time
 from collections.abc import Mapping
+from dataclasses import fields
 from typing import Any
 
 import numpy as np
 
 from dgraphon.api.graph import open_graph
 from dgraphon.api.options import Options, byte_count, positive, whole
+from dgraphon.api.summaries import summarise_plan
 from dgraphon.errors import InputError
 from dgraphon.execution.connect import WAIT_FOR_WORKERS, choose_executor
 from dgraphon.execution.threads import available_memory
@@ -15,7 +17,18 @@ from dgraphon.kernels.gram import multiply, pack
 from dgraphon.planning.planner import Plan, make_plan
 from dgraphon.planning.workload import Machines, Workload
 from dgraphon.stages.selection import Selection, sample_nodes
+from dgraphon.storage.folder import Folder, Location
 from dgraphon.storage.graph import GraphStore, check_size
+
+
+class ShownPlan(Plan):
+    """A plan that prints as a table, on a terminal and in a notebook."""
+
+    def __str__(self) -> str:
+        return str(summarise_plan(self))
+
+    def _repr_html_(self) -> str:
+        return summarise_plan(self)._repr_html_()
 
 
 def plan(
@@ -28,15 +41,16 @@ def plan(
     threads: int = 1,
     memory_limit: int | str | None = None,
     client: Any = None,
+    scratch: Location | None = None,
     chunk_size: int | None = None,
     storage_options: Mapping[str, Any] | None = None,
     **reader_options: Any,
-) -> Plan:
+) -> ShownPlan:
     """Peak memory, scratch, tasks and time of each stage. Raises if the job cannot fit in memory.
 
     The graph is `source`, or one of so many `nodes` at a `density`. The machines are `workers` of
     so many `threads` and `memory_limit` each, or else those that `analyze` would use. Times assume
-    cores like this machine's.
+    cores like this machine's. With a `scratch` folder, its disk must have the room.
 
     >>> plan(nodes=100_000, workers=2, memory_limit="2GB").peak_memory < 2e9
     True
@@ -63,7 +77,12 @@ def plan(
             count, whole("threads", threads, 1), limit or available_memory() // count
         )
     chunk_size = None if chunk_size is None else whole("chunk_size", chunk_size, 1)
-    return make_plan(work, machines, chunk_size, _measure_gram_rate())
+    made = make_plan(work, machines, chunk_size, _measure_gram_rate())
+    if scratch is not None:
+        folder = Folder(scratch, storage_options)
+        # What the folder already holds is not the job's to reuse.
+        made.check_disk((folder / "dgraphon-plan").room_bytes(), folder)
+    return ShownPlan(**{field.name: getattr(made, field.name) for field in fields(made)})
 
 
 def workload(graph: GraphStore, selection: Selection, extra_radii: int) -> Workload:

@@ -4,10 +4,12 @@ import math
 from collections.abc import Mapping
 from dataclasses import dataclass
 from functools import cached_property
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
+from dgraphon.api import summaries
+from dgraphon.api.display import Summary
 from dgraphon.api.options import positive
 from dgraphon.api.workspace import explained_failures
 from dgraphon.common import Array, Mapper
@@ -22,6 +24,11 @@ from dgraphon.storage.folder import Folder, Location
 from dgraphon.storage.graph import GraphStore, decode_ids
 from dgraphon.storage.group import Group
 from dgraphon.storage.run import open_result
+
+if TYPE_CHECKING:
+    from matplotlib.axes import Axes
+
+    from dgraphon.api.packing import PackingTest
 
 MAX_BLOCK_MODEL = 2048
 
@@ -64,6 +71,43 @@ class Result:
         self.covering_numbers = self._count(self.radii)
         self.grid_covering_numbers = self._count(self.grid)
         self.null_covering_numbers = arrays.get("null_covering_numbers")
+
+    def __repr__(self) -> str:
+        return f"<Result for {self.n_nodes:,} nodes: {summaries.answer(self.dimension)}>"
+
+    def __str__(self) -> str:
+        return str(self.summary())
+
+    def _repr_html_(self) -> str:
+        return self.summary()._repr_html_()
+
+    def summary(self, lower_bounds: bool = False) -> Summary:
+        """The answer in words, and a short covering curve. `lower_bounds` reads the graph."""
+        return summaries.summarise_result(self, lower_bounds)
+
+    def plot(self, ax: "Axes | None" = None, test: "PackingTest | None" = None) -> "Axes":
+        """The covering curve with noise floor and fitted range, and a test's packing numbers."""
+        from dgraphon.api.plots import plot_covering
+
+        if ax is None:
+            import matplotlib.pyplot as plt
+
+            ax = plt.subplots(layout="constrained")[1]
+        plot_covering(ax, self, test)
+        ax.set_title(summaries.answer(self.dimension).capitalize())
+        return ax
+
+    def at(self, radii: Array) -> "Result":
+        """The same result at fewer radii, or at the grid's, for questions that cost per radius."""
+        arrays = {**self._arrays, "radii": radii}
+        if (null := arrays.pop("null_covering_numbers", None)) is not None and np.isin(
+            radii, self.radii
+        ).all():
+            arrays["null_covering_numbers"] = null[np.searchsorted(self.radii, radii)]
+        return Result(self.record, arrays, self.folder, self._graph, self._client)
+
+    def thinned(self, most: int) -> "Result":
+        return self.at(self.radii[summaries.spread(len(self.radii), most)])
 
     @cached_property
     def node_ids(self) -> Array:

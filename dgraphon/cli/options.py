@@ -1,10 +1,15 @@
 """Options that several commands share, each under the name that the library gives it."""
 
 import contextlib
+import dataclasses
+import glob
+import os
 from collections.abc import Callable
 from typing import Any
 
 import click
+
+from dgraphon.errors import InputError
 
 Decorator = Callable[[Callable[..., Any]], Callable[..., Any]]
 
@@ -22,9 +27,15 @@ def numbers(text: str) -> list[float]:
     return [float(part) for part in text.split(",")]
 
 
+def matrix(text: str) -> list[list[float]]:
+    return [numbers(row) for row in text.split(";")]
+
+
+POSITIVE, SHARE = click.FloatRange(0, min_open=True), click.FloatRange(0, 1, min_open=True)
 as_json = click.option("--json", "as_json", is_flag=True, help="Print one JSON object.")
-force = click.option("--force", is_flag=True, help="Replace a finished graph or run.")
-seed = click.option("--seed", type=int, default=0, help="Seed of every random choice.")
+force = click.option("--force", is_flag=True, help="Replace what is there.")
+seed = click.option("--seed", type=click.IntRange(0), help="Of every random choice. Default 0.")
+rho = click.option("--rho", type=float, help="Known share of edges kept, in the sparse setting.")
 sample = click.option("--sample", type=int, help="Analyse this many random nodes.")
 chunk_size = click.option("--chunk-size", type=int, help="Tile side. The planner picks one.")
 scratch = click.option("--scratch", metavar="URL", help="Scratch folder that all workers see.")
@@ -39,10 +50,13 @@ reader = _together(
     click.option("--delimiter", metavar="CHAR", help="One character, tab or space."),
     click.option("--comments/--no-comments", default=None, help="Whether #a,b is a comment."),
 )
-cluster = _together(
+scheduler = _together(
     click.option("--scheduler", metavar="ADDRESS", help="Use this Dask scheduler."),
     click.option("--scheduler-file", metavar="FILE", help="Use the scheduler named in this file."),
-    click.option("--workers", type=click.IntRange(1), help="So many local worker processes."),
+)
+cluster = _together(
+    scheduler,
+    click.option("--workers", type=click.IntRange(1), help="Start so many local worker processes."),
     memory_limit,
 )
 wait_for_workers = click.option(
@@ -55,16 +69,41 @@ def given(options: dict[str, Any]) -> dict[str, Any]:
     return {name: value for name, value in options.items() if value is not None}
 
 
-def connect(options: dict[str, Any]) -> contextlib.AbstractContextManager[Any]:
+def connect(
+    options: dict[str, Any], source: str | None = None, start_workers: bool = True
+) -> contextlib.AbstractContextManager[Any]:
     """Take the cluster options out of `options`, and give the client that they ask for, if any."""
-    where = [options.pop(name, None) for name in ("scheduler", "scheduler_file", "workers")]
-    if sum(value is not None for value in where) > 1:
+    address, file = options.pop("scheduler"), options.pop("scheduler_file")
+    if sum(value is not None for value in (address, file, options["workers"])) > 1:
         raise click.UsageError("Give one of --scheduler, --scheduler-file and --workers.")
-    if not any(where):
+    if "" in (address, file):
+        raise click.UsageError("--scheduler and --scheduler-file cannot be empty.")
+    workers = options.pop("workers") if start_workers else None
+    if not (address or file or workers):
         return contextlib.nullcontext()
     from dgraphon.api.options import byte_count
     from dgraphon.execution.connect import local_client, scheduler_client
 
-    if where[2]:
-        return local_client(where[2], byte_count(options.get("memory_limit")))
-    return scheduler_client(*where[:2])
+    limit = byte_count(options["memory_limit"])
+    if source is not None:
+        _check_analysis(source, given(options))
+    return local_client(workers, limit) if workers else scheduler_client(address, file)
+
+
+def _check_analysis(source: str, options: dict[str, Any]) -> None:
+    """Make the library's quick checks now, as a cluster takes seconds to start."""
+    from dgraphon.api.options import Options
+    from dgraphon.api.workspace import explained_failures
+    from dgraphon.readers import ReadOptions
+    from dgraphon.storage.folder import Folder
+    from dgraphon.storage.run import RunFolder
+
+    for kind in (Options, ReadOptions):
+        names = {field.name for field in dataclasses.fields(kind)} - {"memory_limit"}
+        kind(**{name: options[name] for name in names & options.keys()})
+    path = Folder(source)
+    if path.is_local and not (os.path.exists(path.url) or glob.has_magic(source) or "::" in source):
+        raise InputError(f"{source} does not exist.")
+    if "output" in options:
+        with explained_failures():
+            RunFolder.check(Folder(options["output"]), options["force"])

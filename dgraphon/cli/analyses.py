@@ -1,0 +1,159 @@
+"""The commands that analyse a graph, or say what that would take."""
+
+import dataclasses
+from pathlib import Path
+from typing import Any
+
+import click
+
+import dgraphon as dg
+from dgraphon.cli import options as opt
+from dgraphon.cli.output import show
+
+DEMO_PLOT = "dgraphon-demo.png"
+_DEMO_MARK = "Made by dgraphon demo"
+
+
+@click.command()
+@click.argument("graph")
+@click.option("--output", "-o", metavar="RUN", help="Store the run and its report here. Resumes.")
+@click.option("--radii", type=opt.numbers, metavar="R,R,...", help="Default: chosen from the data.")
+@opt.rho
+@opt.sample
+@opt.seed
+@click.option("--max-dimension", type=float, help="Bound D, for the paper's theoretical radius.")
+@click.option("--null", is_flag=True, help="Add the curve of a random graph of equal degrees.")
+@click.option("--hub-guard/--no-hub-guard", default=True, help="Correct the norms of lone hubs.")
+@click.option("--keep-gram", metavar="URL", help="Store the Gram matrix as a zarr array.")
+@opt.reader
+@opt.cluster
+@opt.wait_for_workers
+@opt.scratch
+@opt.chunk_size
+@opt.force
+@opt.as_json
+def analyze(graph: str, as_json: bool, **options: Any) -> None:
+    """Estimate a graph's covering numbers and dimension.
+
+    GRAPH is a file, a folder or glob of parts, a URL, or a graph store.
+    """
+    with opt.connect(options, graph) as client:
+        result = dg.analyze(graph, client=client, **opt.given(options))
+    _show_result(result, [("Run", str(result.folder))] if result.folder else [], {}, as_json)
+
+
+def _show_result(
+    result: "dg.Result", files: list[tuple[str, str]], extra: dict[str, Any], as_json: bool
+) -> None:
+    summary = result.summary(lower_bounds=not as_json)
+    data = {
+        "nodes": result.n_nodes,
+        "edges": result.n_edges,
+        "sample": len(result.nodes) if result.is_sample else None,
+        "radii": result.radii,
+        "covering_numbers": result.covering_numbers,
+        "null_covering_numbers": result.null_covering_numbers,
+        "ratios": result.ratios,
+        "blocks": result.blocks,
+        "dimension": dataclasses.asdict(result.dimension),
+        "theoretical": result.theoretical,
+        **{name: result.record[name] for name in ("guarded_hubs", "isolated_nodes", "graph")},
+        "options": result.options,
+        "provenance": result.provenance,
+        **extra,
+    }
+    show(dataclasses.replace(summary, facts=[*summary.facts, *files]), data, as_json)
+
+
+@click.command()
+@click.argument("source", metavar="GRAPH_OR_RUN")
+@click.option("--k", type=click.IntRange(1), default=1, show_default=True, help="The bound K.")
+@click.option("--radius", type=opt.POSITIVE, default=0.1, show_default=True, help="The radius.")
+@click.option("--alpha", type=opt.SHARE, default=0.05, show_default=True, help="The level.")
+@click.option(
+    "--bound",
+    type=click.Choice(["binomial", "paper"]),
+    help="Exact binomial bounds (the default), or the paper's threshold, of level 2/n.",
+)
+@opt.rho
+@opt.sample
+@opt.seed
+@opt.reader
+@opt.cluster
+@opt.wait_for_workers
+@opt.scratch
+@opt.as_json
+def test(source: str, as_json: bool, **options: Any) -> None:
+    """Test whether the packing number is above K.
+
+    Rejection proves, at the given level, that more than K hidden positions are pairwise over the
+    radius apart. The exit code is 0 either way.
+    """
+    from dgraphon.api.summaries import summarise_test
+
+    with opt.connect(options, source) as client:
+        outcome = dg.packing_test(source, client=client, **opt.given(options))
+    show(summarise_test(outcome), vars(outcome), as_json)
+
+
+@click.command()
+@click.argument("graph", required=False)
+@click.option("--nodes", type=int, help="Plan for a graph of this size, in place of GRAPH.")
+@click.option("--density", type=float, help="With --nodes: the share of pairs joined. Default 0.3.")
+@opt.sample
+@opt.reader
+@opt.scheduler
+@click.option("--workers", type=int, help="Plan for so many workers. None is started.")
+@click.option("--threads", type=int, help="With --workers: the threads of each. Default 1.")
+@opt.memory_limit
+@click.option("--scratch", metavar="URL", help="Check that this folder's disk has the room.")
+@opt.chunk_size
+@opt.as_json
+def plan(graph: str | None, as_json: bool, **options: Any) -> None:
+    """Say what an analysis would take: memory, disk and time."""
+    for option, needs in (("threads", "workers"), ("density", "nodes")):
+        if options[option] is not None and options[needs] is None:
+            raise click.UsageError(f"--{option} goes with --{needs}.")
+    with opt.connect(options, start_workers=False) as client:
+        made = dg.plan(graph, client=client, **opt.given(options))
+    stages = [
+        {
+            "name": stage.name,
+            "tasks": stage.tasks,
+            "peak_memory": made.stage_memory(stage),
+            "scratch_bytes": stage.scratch_bytes,
+            "traffic_bytes": stage.traffic_bytes,
+            "seconds": made.stage_seconds(stage),
+        }
+        for stage in made.stages
+    ]
+    totals = ("seconds", "peak_memory", "scratch_bytes", "suggested_sample")
+    data = {
+        "nodes": made.work.nodes,
+        **{name: getattr(made, name) for name in totals},
+        **{name: sum(stage[name] for stage in stages) for name in ("tasks", "traffic_bytes")},
+        "stages": stages,
+        "machines": vars(made.machines),
+        "tiling": dataclasses.asdict(made.tiling),
+    }
+    show(made, data, as_json)
+
+
+@click.command()
+@click.option("--output", "-o", metavar="FILE", default=DEMO_PLOT, help=f"Default: {DEMO_PLOT}.")
+@opt.seed
+@opt.force
+@opt.as_json
+def demo(output: str, force: bool, as_json: bool, **options: Any) -> None:
+    """Reproduce the paper's Figure 1, and save the plot."""
+    from dgraphon.api.figure1 import figure1
+    from dgraphon.api.files import Destination
+    from dgraphon.api.plots import render
+
+    # An earlier demo's plot is ours to replace.
+    ours = Path(output).is_file() and _DEMO_MARK.encode() in Path(output).read_bytes()
+    plot = Destination(output, force or ours)
+    kind, made = plot.kind("png"), figure1(**opt.given(options))
+    plot.write(render(made.figure(), kind, dpi=110, metadata={"Software": _DEMO_MARK}))
+    extra = {"true_covering_numbers": made.true_covering_numbers, "plot": str(plot)}
+    _show_result(made.result, [("Plot", str(plot))], extra, as_json)

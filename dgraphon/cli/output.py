@@ -1,0 +1,32 @@
+"""Printing: a summary for people, or one JSON object for programs."""
+
+import json
+import math
+import sys
+from typing import Any
+
+import click
+
+
+def show(summary: Any, data: dict[str, Any], as_json: bool) -> None:
+    if as_json:
+        click.echo(json.dumps(_plain(data), allow_nan=False))
+        return
+    from dgraphon.api.summaries import BAR
+
+    text, encoding = str(summary), sys.stdout.encoding or "utf-8"
+    if not BAR.encode(encoding, "ignore"):
+        text = text.replace(BAR, "#").encode(encoding, "backslashreplace").decode(encoding)
+    headline, newline, rest = text.partition("\n")
+    click.echo(click.style(headline, bold=True) + newline + rest)
+
+
+def _plain(value: Any) -> Any:
+    """Arrays become lists, and NaN, which JSON lacks, null."""
+    if hasattr(value, "tolist"):
+        value = value.tolist()
+    if isinstance(value, dict):
+        return {key: _plain(item) for key, item in value.items()}
+    if isinstance(value, list | tuple):
+        return [_plain(item) for item in value]
+    return None if isinstance(value, float) and not math.isfinite(value) else value
