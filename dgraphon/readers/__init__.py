@@ -76,6 +76,10 @@ def _read_files(ingest: Ingest, url: str) -> GraphStore:
         from dgraphon.readers.text.numbered import read_dimacs, read_matrix_market
 
         return (read_matrix_market if kind == "mtx" else read_dimacs)(ingest, parts[0])
+    if kind == "pajek":
+        from dgraphon.readers.text.pajek import read_pajek
+
+        return read_pajek(ingest, parts[0])
     from dgraphon.readers.libraries import read_markup
 
     return read_markup(ingest, parts[0])
@@ -111,9 +115,9 @@ def _read_object(ingest: Ingest, source: Any) -> GraphStore:
 
         return read_frame(ingest, source if ingest.format == "pandas" else source.to_pandas())
     if is_a("dask.dataframe", "DataFrame"):
-        from dgraphon.readers.frames import read_partitions
+        from dgraphon.readers.frames import read_dask_frame
 
-        return read_partitions(ingest, (part.compute() for part in source.to_delayed()))
+        return read_dask_frame(ingest, source)
     if isinstance(source, list | tuple):
         try:
             source = np.array(source)

@@ -5,6 +5,7 @@ from __future__ import annotations
 import itertools
 import re
 from dataclasses import dataclass
+from decimal import Decimal
 
 from dgraphon.errors import InputError
 from dgraphon.readers import words
@@ -41,6 +42,7 @@ def choose_columns(ingest: Ingest, header: Cells | None, cells: list[Cells]) -> 
     else:
         u, v = _named_endpoints(sample) or _guess_endpoints(sample)
         _refuse_other_notation(sample, u, v)
+        _refuse_two_modes(sample, u, v)
     _refuse_mixed_spelling(sample, u, v)
     if len(given) == 3:
         unweighted = str(given[2]).lower() == "none"
@@ -75,7 +77,7 @@ def _position(sample: Sample, given: str | int) -> int:
 def _named_endpoints(sample: Sample) -> Pair | None:
     """By the header, unless a later "from" and "to" bound a period."""
     pair = words.endpoint_pair(sample.header or [], short=True)
-    dated = pair and pair[0] >= 2 and all(sample.all_match(k, MOMENT) for k in pair)
+    dated = pair and min(pair) >= 2 and all(sample.all_match(k, MOMENT) for k in pair)
     return None if dated and not any(map(sample.is_aside, (0, 1))) else pair
 
 
@@ -130,7 +132,12 @@ def _is_log(sample: Sample, first: Pair, after: Pair) -> bool:
 
 
 def _refuse_other_notation(sample: Sample, u: int, v: int) -> None:
-    if sample.all_match(u, r"[(\[{<][^)\]}>]*") or sample.all_match(v, r"<?[-=]+>?|pp|pd"):
+    weights = sample.header and any(words.words(sample.header[k]) == ["weight"] for k in (u, v))
+    if (
+        weights
+        or sample.all_match(u, r"[(\[{<][^)\]}>]*")
+        or sample.all_match(v, r"<?[-=]+>?|pp|pd")
+    ):
         raise InputError(
             f"The first row gives the endpoints {sample.columns[u][0]!r} and "
             f"{sample.columns[v][0]!r}, which do not look like node ids. Save one pair of plain "
@@ -138,12 +145,22 @@ def _refuse_other_notation(sample: Sample, u: int, v: int) -> None:
         )
 
 
+def _refuse_two_modes(sample: Sample, u: int, v: int) -> None:
+    names, shared = sample.header, sample.values[u] & sample.values[v]
+    if names and shared and words.are_two_modes(names[u], names[v]):
+        raise InputError(
+            f"The id {min(shared)} is in both {sample.describe(u)} and {sample.describe(v)}, so it "
+            "would be one node. If the graph is bipartite, give one side's ids a prefix; if not, "
+            f"give --columns {u + 1},{v + 1}."
+        )
+
+
 def _refuse_mixed_spelling(sample: Sample, u: int, v: int) -> None:
     """pandas writes a column of integers as 7.0 once it has held a gap."""
     for plain, pointed in ((u, v), (v, u)):
-        if sample.all_match(pointed, r"-?\d+\.0+"):
+        if sample.all_match(pointed, r"-?\d+(\.0+|(\.\d+)?[eE]\+\d\d)"):
             for cell in sample.columns[pointed]:
-                if (whole := cell.partition(".")[0]) in sample.values[plain]:
+                if (whole := f"{Decimal(cell or 0):.0f}") in sample.values[plain]:
                     raise InputError(
                         f"One id is {whole} in {sample.describe(plain)} and {cell} in "
                         f"{sample.describe(pointed)}. Ids are names, so these would be two "

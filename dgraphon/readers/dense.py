@@ -24,11 +24,15 @@ from dgraphon.storage.graph_writer import write_tiles
 ROW_BYTES = TILE // 8
 BLOCK_BYTES = 2**24
 COPIES_PER_BLOCK = 4
+# A table of numbers with more columns than this is a matrix, whether or not it is square.
+WIDEST_LIST = 8
+# A square table of numbers no larger than this may as well be a few weighted edges.
+WIDEST_DOUBT = 4
 
 
 def square_size(shape: tuple[int, ...]) -> int:
     if len(shape) != 2 or shape[0] != shape[1]:
-        listing = len(shape) == 2 and shape[1] in (2, 3)
+        listing = len(shape) == 2 and 2 <= shape[1] <= max(3, shape[0] // 2)
         hint = " If each row is an edge, give --format edgelist." if listing else ""
         raise InputError(f"An adjacency matrix must be square, but the shape is {shape}.{hint}")
     check_size(int(shape[0]))

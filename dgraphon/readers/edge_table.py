@@ -17,12 +17,13 @@ from dgraphon.readers.edges import write_pairs
 from dgraphon.readers.ingest import Ingest
 from dgraphon.readers.names import Numbering, are_integers
 from dgraphon.readers.weights import Where
+from dgraphon.readers.words import ERROR_CELL
 from dgraphon.storage.graph import GraphStore
 
 Job = Callable[[], Batch]
 """Loads some rows of the columns ``Columns.used``."""
 JOB_BYTES = 32 * 2**20
-NO_NAME = r"^(?i:((grand|sub) ?)?totals?:?|sum|#N/A|#REF!|#VALUE!|#NAME\?|#DIV/0!)$"
+NO_NAME = rf"^(?i:((grand|sub) ?)?totals?:?|sum|{ERROR_CELL})$"
 
 
 class EdgeTable:

@@ -10,19 +10,24 @@ from __future__ import annotations
 import itertools
 from collections.abc import Iterable, Iterator
 from pathlib import Path
+from typing import Any
 
 import numpy as np
 
 from dgraphon.common import Array
+from dgraphon.errors import InputError
 from dgraphon.readers.ingest import Ingest, NodeIds
 from dgraphon.readers.weights import Where
 from dgraphon.storage.graph import GraphStore, check_size
 from dgraphon.storage.graph_writer import write_rows
 
 Pairs = tuple[Array, Array]
+Triples = Iterable[tuple[int, int, Any]]
+TRIPLES_PER_BATCH = 2**16
 ROW_SHIFT = 32
 BYTES_PER_KEY = 32
-LONGEST_RUN = 2**22
+# Larger arrays are paged in anew at each allocation.
+LONGEST_RUN = 2**21
 SAMPLES_PER_RUN = 2**12
 # A weighted triangle is a fair edge list, though it joins every pair.
 FEWEST_SIMILAR = 6
@@ -38,7 +43,7 @@ def write_pairs(
 ) -> GraphStore:
     """Unless ``directed``, the order within a pair means nothing, so (v, u) repeats (u, v)."""
     check_size(n)
-    run_size = min(max(ingest.budget // (8 * BYTES_PER_KEY), 2**10), LONGEST_RUN)
+    run_size = min(max(ingest.budget // (4 * BYTES_PER_KEY), 2**10), LONGEST_RUN)
     task_bytes = run_size * BYTES_PER_KEY
     looped = np.zeros(n, bool)
 
@@ -98,6 +103,31 @@ def write_pairs(
         for k, indptr in enumerate(indptrs)
     )
     return ingest.finish(write_rows(ingest.folder, n, blocks, 2 * edges), node_ids)
+
+
+def write_triples(
+    ingest: Ingest, n: int, edges: Triples, node_ids: NodeIds, directed: bool
+) -> GraphStore:
+    """Edges one at a time, as (u, v, weight). One whose weight is None counts as 1."""
+    return write_pairs(ingest, n, _batched(ingest, edges, node_ids), node_ids, directed)
+
+
+def _batched(ingest: Ingest, edges: Triples, ids: NodeIds) -> Iterator[Pairs]:
+    remaining, weighted, count = iter(edges), False, 0
+    while batch := list(itertools.islice(remaining, TRIPLES_PER_BATCH)):
+        u, v, given = zip(*batch, strict=True)
+
+        def where(k: int, ends: tuple[Any, Any] = (u, v)) -> str:
+            return "the edge " + " - ".join(str(ids[end[k]] if ids else end[k]) for end in ends)
+
+        weighted, count = weighted or any(w is not None for w in given), count + len(batch)
+        try:
+            weights = np.array([1.0 if weight is None else float(weight) for weight in given])
+        except (TypeError, ValueError) as error:
+            raise InputError(f"An edge's weight is not a number: {error}") from None
+        yield kept(ingest, np.array(u), np.array(v), weights, where)
+    if not weighted:
+        ingest.rule.listed(None, count, str)
 
 
 def _distinct(ordered: Array) -> Array:

@@ -137,7 +137,8 @@ def find(url: str, storage_options: dict[str, Any] | None) -> list[File]:
     with reaching(name):
         fresh = {"use_listings_cache": False} if "://" in url else {}
         fs, path = fsspec.core.url_to_fs(url, **{**fresh, **(storage_options or {})})
-        is_glob = bool(re.search(r"[*?\[]", path)) and not fs.exists(path)
+        is_glob = not re.match("https?://", url) and bool(re.search(r"[*?\[]", path))
+        is_glob = is_glob and not fs.exists(path)
         if is_glob:
             found = fs.glob(path, detail=True)
         elif (info := fs.info(path))["type"] == "directory":

@@ -28,7 +28,7 @@ UNREAD = {
     rb"\xd0\xcf\x11\xe0": "a spreadsheet",
     rb"version https://git-lfs": "a Git LFS pointer, not the data",
     _BOM + rb"\s*<(\?xml|!DOCTYPE|!doctype|html|gexf)": "a web page or XML other than GraphML",
-    _BOM + rb"\s*(strict )?(di)?graph\b[^\n,;]*\s*\{": "a Graphviz file",
+    _BOM + rb"\s*(/\*.*\*/\s*)?(strict )?(di)?graph\b[^\n,;]*\s*\{": "a Graphviz file",
     _BOM + rb"\s*(\{\s*\"|\[\s*[\[{])": "JSON",
     _BOM + rb"(?i:nodedef>|dl\s+n\s*=)": "a GDF or UCINET file",
 }
@@ -38,7 +38,7 @@ UNREAD_SUFFIXES = {".adjlist": "an adjacency list", ".metis": "a METIS adjacency
 
 def detect(file: File) -> str:
     """One of FORMATS, or "text" for a delimited table."""
-    if file.name in ZARR_MARKERS:
+    if file.name in ZARR_MARKERS or file.suffix == ".zarr":
         return "zarr"
     head = file.head()
     for name, signature in SIGNATURES.items():

@@ -15,7 +15,7 @@ from dgraphon.readers import words
 from dgraphon.readers.arrays import load
 from dgraphon.readers.arrow import Batch
 from dgraphon.readers.columns import choose_columns
-from dgraphon.readers.dense import square_size, write_dense
+from dgraphon.readers.dense import WIDEST_DOUBT, WIDEST_LIST, square_size, write_dense
 from dgraphon.readers.edge_table import EdgeTable, Job
 from dgraphon.readers.files import File
 from dgraphon.readers.ingest import Ingest
@@ -25,7 +25,6 @@ from dgraphon.readers.words import Cells
 from dgraphon.storage.graph import GraphStore
 
 BATCH_ROWS = 2**17
-WIDEST_LIST = 50
 
 
 def _texts(values: Iterable[Any]) -> Cells:
@@ -65,6 +64,8 @@ def read_parquet(ingest: Ingest, files: list[File]) -> GraphStore:
         raise InputError(f"{files[0].name} has no rows.")
     header = sample.schema.names
     if _is_matrix(ingest, header, len(sample), [_is_number(field.type) for field in sample.schema]):
+        if len(sample) > len(header):
+            square_size((len(sample), len(header)))
         ingest.require(24 * len(header) ** 2, "A matrix in Parquet", " or save it as .npy or zarr")
         whole = pa.Table.from_batches(batches(None, BATCH_ROWS))
         return read_frame(ingest, whole.to_pandas())
@@ -86,7 +87,7 @@ def _is_matrix(ingest: Ingest, header: Cells, rows: int, numeric: list[bool]) ->
     options = ingest.options
     if options.format in ("matrix", "edgelist") or options.columns is not None:
         return options.format == "matrix"
-    if words.endpoint_pair(header, short=False) or sum(numeric) < max(len(header) - 1, 3):
+    if words.name_edges(header, short=rows > len(header)) or sum(numeric) < max(len(header) - 1, 3):
         return False
     return sum(numeric) > WIDEST_LIST or rows in (sum(numeric), len(header) - 1)
 
@@ -100,13 +101,23 @@ def read_frame(ingest: Ingest, frame: Any) -> GraphStore:
     return read_partitions(ingest, [frame])
 
 
+def read_dask_frame(ingest: Ingest, frame: Any) -> GraphStore:
+    numeric = [dtype.kind in "biuf" for dtype in frame.dtypes]
+    if _is_matrix(ingest, list(map(str, frame.columns)), 0, numeric):
+        raise InputError(
+            "A Dask data frame is read as a list of edges, and this one looks like a matrix. "
+            "Give frame.to_dask_array() instead, or name the endpoints in --columns."
+        )
+    return read_partitions(ingest, (part.compute() for part in frame.to_delayed()))
+
+
 def _read_matrix_frame(ingest: Ingest, frame: Any) -> GraphStore:
     if frame.shape[1] == len(frame) + 1:
         frame = frame.set_index(frame.columns[0])
     n = square_size(frame.shape)
     rows, columns = (list(map(str, axis)) for axis in frame.axes)
     unnamed = [axis == list(map(str, range(n))) for axis in (rows, columns)]
-    small = n <= 4 and unnamed[0] and not frame.iloc[:, :2].isin((0, 1)).all(axis=None)
+    small = n <= WIDEST_DOUBT and unnamed[0] and not frame.iloc[:, :2].isin((0, 1)).all(axis=None)
     matched = set(rows) == set(columns) and len(set(rows)) == n
     if (small and ingest.options.format != "matrix") or not (matched or any(unnamed)):
         raise InputError(
@@ -126,7 +137,7 @@ def _read_matrix_frame(ingest: Ingest, frame: Any) -> GraphStore:
     return write_dense(ingest, n, read, 16, node_ids=ids)
 
 
-def read_partitions(ingest: Ingest, frames: Iterable[Any], named: bool = True) -> GraphStore:
+def read_partitions(ingest: Ingest, frames: Iterable[Any]) -> GraphStore:
     """Pandas data frames with the same columns, one at a time."""
     filled = (frame for frame in frames if len(frame))
     first = next(filled, None)
@@ -136,7 +147,7 @@ def read_partitions(ingest: Ingest, frames: Iterable[Any], named: bool = True) -
     sample = [
         _texts(column.astype(object).where(column.notna(), None)) for _, column in head.items()
     ]
-    named = named and list(first.columns) != list(range(first.shape[1]))
+    named = list(first.columns) != list(range(first.shape[1]))
     columns = choose_columns(ingest, list(map(str, first.columns)) if named else None, sample)
     parts = (
         [_column(frame.iloc[top : top + BATCH_ROWS, k]) for k in columns.used]
@@ -160,7 +171,7 @@ def _column(series: Any) -> pa.Array:
 def read_edge_array(ingest: Ingest, array: Any) -> GraphStore:
     import pandas as pd
 
-    if len(array.shape) != 2 or array.shape[1] > WIDEST_LIST:
+    if len(array.shape) != 2 or array.shape[1] > max(array.shape[0] // 2, WIDEST_LIST):
         raise InputError(f"An array of edges has one edge a row, but the shape is {array.shape}.")
     height = array.shape[0]
     parts = (

@@ -1,28 +1,25 @@
-"""Graphs of networkx and igraph, and the files that igraph parses: GraphML, GML and Pajek."""
+"""Graphs of networkx and igraph, and the files that igraph parses: GraphML and GML."""
 
 from __future__ import annotations
 
-import itertools
+import html
+import math
 import numbers
 import re
 import warnings
-from collections.abc import Iterable, Iterator
+from collections import Counter
 from typing import Any
 
-import numpy as np
-
 from dgraphon.errors import InputError
-from dgraphon.readers.edges import Pairs, kept, write_pairs
+from dgraphon.readers.edges import write_triples
 from dgraphon.readers.files import File
 from dgraphon.readers.ingest import Ingest, NodeIds
 from dgraphon.readers.text.blocks import blocks
-from dgraphon.storage.graph import GraphStore, check_size
+from dgraphon.storage.graph import GraphStore
 
-STEP = 2**16
 # igraph's peak memory for each byte of a file.
-PARSED_BYTES = {"graphml": 4, "gml": 14, "pajek": 12}
-NAME_ATTRIBUTES = {"graphml": ("id",), "gml": ("label", "name", "id"), "pajek": ("name", "id")}
-VERTICES = re.compile(rb"^\s*\*vertices\s+(\d+)", re.IGNORECASE | re.MULTILINE)
+PARSED_BYTES = {"graphml": 4, "gml": 14}
+NAME_ATTRIBUTES = {"graphml": ("id",), "gml": ("label", "name", "id")}
 WRITTEN_NAN = re.compile(rb"(?i)(>\s*|(weight|value)\s+)[+-]?nan\b")
 
 
@@ -34,40 +31,21 @@ def plain_ids(names: list[Any]) -> list[str | int]:
     return ids
 
 
-def _pairs(ingest: Ingest, edges: Iterable[tuple[int, int, Any]], ids: NodeIds) -> Iterator[Pairs]:
-    """Edges as (u, v, weight); an edge without a weight counts as 1, as in both libraries."""
-    remaining, weighted, count = iter(edges), False, 0
-    while batch := list(itertools.islice(remaining, STEP)):
-        u, v, given = zip(*batch, strict=True)
-
-        def where(k: int, ends: tuple[Any, Any] = (u, v)) -> str:
-            return "the edge " + " - ".join(str(ids[end[k]] if ids else end[k]) for end in ends)
-
-        weighted, count = weighted or any(w is not None for w in given), count + len(batch)
-        try:
-            weights = np.array([1.0 if weight is None else float(weight) for weight in given])
-        except (TypeError, ValueError) as error:
-            raise InputError(f"An edge's weight is not a number: {error}") from None
-        yield kept(ingest, np.array(u), np.array(v), weights, where)
-    if not weighted:
-        ingest.rule.listed(None, count, str)
-
-
 def read_networkx(ingest: Ingest, graph: Any) -> GraphStore:
     places = {node: k for k, node in enumerate(graph)}
     ids = plain_ids(list(places))
     edges = ((places[u], places[v], weight) for u, v, weight in graph.edges(data="weight"))
-    return write_pairs(ingest, len(ids), _pairs(ingest, edges, ids), ids, graph.is_directed())
+    return write_triples(ingest, len(ids), edges, ids, graph.is_directed())
 
 
 def read_igraph(ingest: Ingest, graph: Any) -> GraphStore:
     names = _names(graph, ("_nx_name", "name"))
-    return _write_igraph(ingest, graph, names and plain_ids(names), _weights(graph, ("weight",)))
+    return _write_igraph(ingest, graph, names and plain_ids(names), _weights(graph, ("weight",))[0])
 
 
 def _write_igraph(ingest: Ingest, graph: Any, ids: NodeIds, weights: list[Any]) -> GraphStore:
     edges = ((*edge.tuple, weight) for edge, weight in zip(graph.es, weights, strict=True))
-    return write_pairs(ingest, graph.vcount(), _pairs(ingest, edges, ids), ids, graph.is_directed())
+    return write_triples(ingest, graph.vcount(), edges, ids, graph.is_directed())
 
 
 def _names(graph: Any, attributes: tuple[str, ...]) -> list[Any] | None:
@@ -80,10 +58,25 @@ def _names(graph: Any, attributes: tuple[str, ...]) -> list[Any] | None:
     return None
 
 
-def _weights(graph: Any, attributes: tuple[str, ...]) -> list[Any]:
-    present = {name.lower(): name for name in graph.es.attributes()}
-    found = [present[name] for name in attributes if name in present]
-    return list(graph.es[found[0]]) if found else [None] * graph.ecount()
+def _weights(graph: Any, attributes: tuple[str, ...]) -> list[list[Any]]:
+    """The values under the first of these names; GraphML may have several keys for one."""
+    for wanted in attributes:
+        found = [key for key in graph.es.attributes() if key.lower().rstrip() == wanted]
+        if found:
+            return [graph.es[key] for key in found]
+    return [[None] * graph.ecount()]
+
+
+def _distinct_keys(text: bytes) -> bytes:
+    """networkx declares an attribute once for each type that it takes, which igraph rejects."""
+    seen: Counter[tuple[bytes, bool]] = Counter()
+
+    def padded(key: re.Match[bytes]) -> bytes:
+        name = key[2], b'"edge"' in key[0]
+        seen[name] += 1
+        return key[1] + key[2] + b" " * (seen[name] - 1) + key[3]
+
+    return re.sub(rb'(<key [^>]*attr\.name=")([^"]*)("[^>]*>)', padded, text)
 
 
 def read_markup(ingest: Ingest, file: File) -> GraphStore:
@@ -94,19 +87,25 @@ def read_markup(ingest: Ingest, file: File) -> GraphStore:
         # XML declares its own encoding.
         pieces = file.read(2**21) if kind == "graphml" else (b.data for b in blocks(file))
         for piece in pieces:
-            if kind == "pajek" and not size and (declared := VERTICES.search(piece)):
-                check_size(int(declared[1]))
-                ingest.require_names(int(declared[1]))
+            if kind == "graphml" and not size:
+                piece = _distinct_keys(piece)
             size += copy.write(piece)
             ingest.require(size * PARSED_BYTES[kind], f"Parsing {file.name}", " or use a CSV file")
             written_nan = written_nan or bool(WRITTEN_NAN.search(piece))
     graph = _parse(kind, str(path), file.name)
     names = _names(graph, NAME_ATTRIBUTES[kind]) or range(1, graph.vcount() + 1)
+    if kind == "graphml" and names == [f"n{k}" for k in range(graph.vcount())]:
+        # Ids that a library made up, with the user's own beside them.
+        names = _names(graph, ("name",)) or names
     ids = [str(int(x) if isinstance(x, float) and x.is_integer() else x) for x in names]
-    weights = _weights(graph, ("weight", "value"))
-    if not written_nan:
-        # igraph fills in NaN or "" where an edge has no weight.
-        weights = [None if weight != weight or weight == "" else weight for weight in weights]
+    # igraph leaves numeric references, such as &#38;, as they are.
+    ids = [re.sub(r"&#\w+;", lambda code: html.unescape(code[0]), name) for name in ids]
+    # igraph fills in NaN or "" where an edge has no weight.
+    absent = math.nan if written_nan else None
+    weights = [
+        next((weight for weight in given if weight == weight and weight != ""), absent)
+        for given in zip(*_weights(graph, ("weight", "value")), strict=True)
+    ]
     return _write_igraph(ingest, graph, ids, weights)
 
 

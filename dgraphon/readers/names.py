@@ -19,6 +19,7 @@ from dgraphon.readers.edges import Pairs
 from dgraphon.readers.ingest import Ingest
 
 INTEGER = r"^[+-]?[0-9]+$"
+NUMBER = r"^[+-]?[0-9]+(\.0+|(\.[0-9]+)?[eE]\+[0-9]{2})?$"
 LARGEST_DIRECT = 2**24
 FEWEST_PENDING = 2**18
 
@@ -127,10 +128,13 @@ def are_integers(names: pa.Array) -> Array:
 def _sorted(names: pa.Array) -> pa.Array:
     """By value when all are integers, and by text otherwise and among equal values."""
     names = names.unique().sort()
-    if not are_integers(names).all():
+    if not pc.all(pc.match_substring_regex(names, NUMBER)).as_py():
         return names
     try:
         values = to_numpy(names.cast(pa.int64()))
     except pa.ArrowInvalid:
         values = np.array([Decimal(name) for name in names.to_pylist()], object)
+        # numpy.savetxt writes 7 as 7.000000000000000000e+00.
+        if any(value != value.to_integral_value() for value in values):
+            return names
     return names.take(from_numpy(np.argsort(values, kind="stable")))

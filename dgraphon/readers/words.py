@@ -14,7 +14,7 @@ ENDPOINT_PAIRS = (
     *(("subject", "object"), ("row", "col"), ("row", "column")),
 )
 # These are common as ids too, so they mark the endpoints only in a row known to be a header.
-SHORT_PAIRS = (("i", "j"), ("u", "v"), ("1", "2"), ("a", "b"))
+SHORT_PAIRS = (("i", "j"), ("u", "v"), ("1", "2"), ("a", "b"), ("s", "t"), ("v", "w"))
 WEIGHT = re.compile(
     r"w|wt|weights?|value|val|score|count|strength|sim|similarity|corr|correlation|freq|frequency"
     r"|n|amount|intensity|prob|probability|confidence|capacity|flow|rating|sign|gewicht|poids|peso"
@@ -28,6 +28,11 @@ NODE = re.compile(
     r"|interactor|neighbou?r|item|page|site|word|city|country|airport|species|account|student"
     r"|station|paper|neuron|agent|player|symbol|key|index|idx)s?"
 )
+
+
+AGENT = re.compile(r"(user|customer|author|actor|person|student|member)s?(id)?")
+WORK = re.compile(r"(item|movie|film|product|paper|book|song|group|event|course|page)s?(id)?")
+ERROR_CELL = r"#(N/A|REF!|VALUE!|NAME\?|DIV/0!|NUM!|NULL!)"
 
 
 def words(name: str) -> Cells:
@@ -47,11 +52,23 @@ def endpoint_pair(header: Cells, short: bool = False) -> tuple[int, int] | None:
     # Columns that are merely numbered, from 0 or beyond 2, hold no pair.
     short = short and not {"0", "3"} & set(cores)
     found = [
-        sorted(map(cores.index, pair))
-        for pair in ENDPOINT_PAIRS + (SHORT_PAIRS if short else ())
-        if pair[0] in cores and pair[1] in cores
+        (cores.index(a), cores.index(b))
+        for a, b in ENDPOINT_PAIRS + (SHORT_PAIRS if short else ())
+        if a in cores and b in cores and (len(a) > 1 or cores.index(a) < cores.index(b))
     ]
-    return (min(found)[0], min(found)[1]) if found else None
+    return min(found, key=max, default=None)
+
+
+def are_two_modes(first: str, second: str) -> bool:
+    """Whether two columns name different kinds of things, as ``user`` and ``movie`` do."""
+    a, b = ("".join(words(name)[:1]) for name in (first, second))
+    return any(AGENT.fullmatch(x) and WORK.fullmatch(y) for x, y in ((a, b), (b, a)))
+
+
+def name_edges(header: Cells, short: bool) -> bool:
+    """Whether a header is that of an edge list, rather than the node names above a matrix."""
+    weighted = len(header) == 3 and len(header[2]) > 1 and is_weight(header[2])
+    return weighted or bool(endpoint_pair(header, short and len(header) < 50))
 
 
 def is_weight(name: str) -> bool:

@@ -20,6 +20,7 @@ import scipy.sparse as sp
 import zarr
 
 from dgraphon.errors import InputError, ResourceError
+from dgraphon.readers.text import blocks
 
 N = 23
 UPPER = np.triu(np.random.default_rng(0).random((N, N)) < 0.3, 1)
@@ -65,6 +66,8 @@ WRITERS = {
     "column-names.csv": lambda p: NAMED.to_csv(p, index=False),
     "row-names.csv": lambda p: NAMED.to_csv(p, header=False),
     "numbered.csv": lambda p: pd.DataFrame(A).to_csv(p),
+    "numbered-cornered.csv": lambda p: pd.DataFrame(A).to_csv(p, index_label="id"),
+    "quoted.csv": lambda p: NAMED.to_csv(p, quoting=2),
     "numbered-columns.csv": lambda p: pd.DataFrame(A).to_csv(p, index=False),
     "rows-reversed.csv": lambda p: NAMED[::-1].to_csv(p),
     "truth.csv": lambda p: NAMED.astype(bool).to_csv(p),
@@ -97,7 +100,9 @@ OBJECTS = {
 
 
 @pytest.mark.parametrize("name", WRITERS)
-def test_every_file_format_gives_the_same_graph(read, tmp_path, name):
+@pytest.mark.parametrize("first_block", [400, blocks.FIRST_BYTES])
+def test_every_file_format_gives_the_same_graph(read, tmp_path, monkeypatch, name, first_block):
+    monkeypatch.setattr(blocks, "FIRST_BYTES", first_block)
     WRITERS[name](tmp_path / name)
     assert np.array_equal(read(tmp_path / name).matrix, A)
 
@@ -133,6 +138,17 @@ def test_an_array_of_edges_needs_its_format(read, tmp_path):
             read(source)
 
 
+@pytest.mark.parametrize("write", [nx.write_graphml, nx.write_gml, nx.write_pajek])
+def test_files_of_networkx_keep_names_and_weights(read, tmp_path, write):
+    graph = nx.Graph([("Zoë", "b & c"), ("b & c", "007", {"weight": 0.5})])
+    graph.add_weighted_edges_from([("007", "7", 0), ("7", "q", 0.0), ("q", "Zoë", 2)])
+    graph.add_node("Room # 5", club="none")
+    write(graph, tmp_path / "graph")
+    found = read(tmp_path / "graph")
+    assert found.ids == list(graph)
+    assert found.edges == {frozenset((u, v)) for u, v, w in graph.edges(data="weight") if w != 0}
+
+
 def test_ids_of_objects_keep_their_type(read):
     assert read(FRAME).ids == list(range(N))
     assert read(NAMED).ids == NAMES
@@ -152,6 +168,7 @@ def test_ids_of_objects_keep_their_type(read):
         ("p edge 4 2\ne 1 2\ne 2 1\ne 2 3\ne 3 2\n", "1 2 3 4"),
         ("%MatrixMarket matrix coordinate real general\n4 4 3\n1 2 1\n2 3 1\n3 4 0\n", "1 2 3 4"),
         ('*Vertices 4\n1 "a"\n2 "b"\n3 "c"\n4 "d"\n*Arcs\n1 2\n*Edges\n2 3 0.5\n', "a b c d"),
+        ("*Vertices 4 1\n*Matrix\n1 2 0\n*Partition p\n*Vertices 4\n1\n1\n2\n2\n", "1 2 3 4"),
         ("*Vertices 4\n*Edgeslist\n2 1 3\n", "1 2 3 4"),
         (";a;b;c;d\na;0;1;0;0\nb;0;0;0,5;0\nc;0;0;0;0\nd;0;0;0;0\n", "a b c d"),
     ],
@@ -177,10 +194,14 @@ BANNER = "%%MatrixMarket matrix coordinate real general\n"
         (f"{BANNER}3 3 1\n0 2 1\n", "node 0 at line 3"),
         (f"{BANNER}3 3 1\n1 2 1\n2 3 1\n", "declares 1 entries but holds 2"),
         (f"{BANNER}3 3 2\n1 2 1\n2 3 -1\n", "line 4.*negative"),
+        ("*Vertices 3\n*Edges\n1 4\n", "line 3.*'4'"),
+        ("*Vertices 3\n1 a\n2 b\n", "truncated"),
+        ("*Vertices 3\n*Edges\n1 2\n*Network b\n*Vertices 3\n", "second network"),
         ("p edge 3 1\ne 1 4\n", "node 4 at line 2"),
         ("0 1 0\n1 0 1\n0 1 0\n1 1 0\n", "not square"),
         ("0 1 0 1 1\n1 0 1 0 0\n0 1 0 0 0\n", "not square"),
         ("0,1,0\n1,0,\n0,1,0\n", "line 2.*column 3.*blank"),
+        ("n/a 2 3 0 1\n" + "2 0 4 0 5\n" * 4, "line 1.*'n/a'"),
         ("0 1 0\n1 0 nan\n0 1 0\n", "row 2, column 3.*NaN"),
         ("1 .2 .3\n.2 1 .5\n.3 .5 1\n", "similarity.*--threshold"),
         (",a,b,c\nx,0,1,0\ny,1,0,1\nz,0,1,0\n", "'x'.*no column"),

@@ -1,1 +1,1 @@
-"""Text formats: edge lists, matrices, Matrix Market and DIMACS."""
+"""Text formats: edge lists, matrices, Matrix Market, DIMACS and Pajek."""

@@ -13,14 +13,14 @@ import numpy as np
 
 from dgraphon.errors import InputError
 from dgraphon.readers.files import File
-from dgraphon.readers.words import Cells
+from dgraphon.readers.words import ERROR_CELL, Cells
 
 BLOCK_BYTES = 2**21
 FIRST_BYTES = 2**16
 LONGEST_LINE = 2**25
 LONGEST_QUOTE_LINES = 200
 COMMENT = re.compile(r'[#%]+(\s|$)|[#%]{2}|//\s|"[#%]\s[^"]*"\W*$')
-TRAILING_COMMENT = re.compile(r"\s+#(\s.*)?$")
+TRAILING_COMMENT = re.compile(r'(?<=\S)\s+#(\s[^"]*)?$')
 NETWORKX_DATA = re.compile(r"(?<=[\s,;|])\{('.*)?\}$")
 NETWORKX_WEIGHT = re.compile(r"'weight': (?:np\.\w+\()?'?([^,)}']+)")
 
@@ -58,9 +58,9 @@ class Block:
                 bare = text.strip()
                 if line < start or not bare or (bare[0] in '#%/"' and COMMENT.match(bare)):
                     continue
-                marked = bare[0] in "#%"
+                marked = bare[0] in "#%" and not re.match(ERROR_CELL, bare)
                 text = bare.replace("\t", " ") if delimiter == " " else text.rstrip(" ")
-                if "#" in text and (numeric or delimiter == " ") and not text.endswith('"'):
+                if "#" in text and (numeric or delimiter == " "):
                     text = TRAILING_COMMENT.sub("", text)
                 if text.endswith("}"):
                     text = NETWORKX_DATA.sub(_networkx_weight, text)

@@ -18,7 +18,7 @@ from dgraphon.readers.edge_table import EdgeTable
 from dgraphon.readers.files import File
 from dgraphon.readers.ingest import Ingest
 from dgraphon.readers.names import integer_names
-from dgraphon.readers.sample import SAMPLE_ROWS
+from dgraphon.readers.sample import SAMPLE_ROWS, is_numeric
 from dgraphon.readers.text.blocks import BLOCK_BYTES, Block, blocks
 from dgraphon.readers.text.matrix import is_matrix, read_matrix
 from dgraphon.readers.text.sniff import first_rows, sniff
@@ -27,7 +27,7 @@ from dgraphon.readers.words import Cells
 from dgraphon.storage.graph import GraphStore, check_size
 
 SNAP = re.compile(rb"^#\s*Nodes:\s*(\d+),?\s+Edges:\s*(\d+)", re.MULTILINE)
-KONECT = re.compile(rb"%\s*(sym|asym|bip)\s+\w+.*\n(?:%\s*(\d+)\s+(\d+)\s+(\d+))?")
+KONECT = re.compile(rb"% ?(sym|asym|bip) +\w+.*\n(?:% *(\d+)[ \t]+(\d+)[ \t]+(\d+))?")
 
 
 def open_text(files: list[File]) -> tuple[list[Block], Iterator[Block]]:
@@ -75,6 +75,8 @@ def read_delimited(ingest: Ingest, files: list[File]) -> GraphStore:
         return edges.write(_declared(edges, int(snap[1])))
     if not table.header and ingest.options.header is None:
         _refuse_size_line(edges, sample)
+        if not is_numeric(sample[0], 0.01):
+            ingest.notes.append(f"The first row, {', '.join(sample[0])[:80]!r}, is an edge.")
     return edges.write()
 
 

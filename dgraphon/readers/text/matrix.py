@@ -13,18 +13,13 @@ from dgraphon.common import Array
 from dgraphon.errors import InputError
 from dgraphon.readers import words
 from dgraphon.readers.arrow import from_texts, number, numbers
-from dgraphon.readers.dense import BitMatrix
+from dgraphon.readers.dense import WIDEST_DOUBT, WIDEST_LIST, BitMatrix
 from dgraphon.readers.ingest import Ingest
 from dgraphon.readers.sample import is_numeric
 from dgraphon.readers.text.blocks import Block
 from dgraphon.readers.text.table import Table
 from dgraphon.readers.words import Cells
 from dgraphon.storage.graph import GraphStore
-
-# Beyond this many columns, all of numbers, a table is a matrix whether or not it is square.
-WIDEST_LIST = 8
-WIDEST_DOUBT = 4
-EITHER = "Give --format matrix or --format edgelist."
 
 
 def _span(table: Table, sample: list[Cells]) -> tuple[int, int, Cells | None]:
@@ -48,21 +43,24 @@ def is_matrix(ingest: Ingest, table: Table, sample: list[Cells]) -> bool:
     options = ingest.options
     if options.format or options.columns is not None or not sample:
         return options.format == "matrix"
-    first, end, names = _span(table, sample)
+    first, end, _ = _span(table, sample)
     n, values = end - first, [row[first:end] for row in sample]
-    if n < 3 or (table.header and words.endpoint_pair(table.header)):
+    if n < 3 or words.name_edges(table.header or [], short=len(sample) > n + 1):
         return False
-    labels = {row[0] for row in sample}
-    if first and names and len(labels) == len(sample) <= n and labels <= set(names):
+    columns = [list(cells) for cells in zip(*(row[:50] for row in sample), strict=True)]
+    named = set(table.header or ()) - {""}
+    if any(len(named.intersection(cells)) == len(sample) > 2 for cells in columns) and any(
+        map(is_numeric, columns)
+    ):
         return True
-    if not all(is_numeric(row, 0.9) for row in values[:20] if any(row)):
+    if not all(is_numeric(cells) for cells in columns[first:end] if any(cells)):
         return False
-    ids = {number(cell) for row in values for cell in row[:2]}
+    ids = {number(cell) for row in values for cell in row[:2] if cell}
     listable = len(ids) > 2 and all(x is not None and x.is_integer() for x in ids)
     if n == len(sample) and n <= WIDEST_DOUBT and listable and not first:
         raise InputError(
             f"This table of {n} rows of {n} numbers could be an adjacency matrix or a list of "
-            f"{n} edges. {EITHER}"
+            f"{n} edges. Give --format matrix or --format edgelist."
         )
     if n == len(sample) or n > WIDEST_LIST:
         return True
@@ -133,12 +131,9 @@ def _not_square(rows: str, n: int) -> str:
 
 
 def _values(table: Table, block: Block, first: int, end: int, exact: bool) -> tuple[Array, Cells]:
-    if not first and block.line > table.start and block.data.strip():
+    if block.line > table.start and block.data.strip():
         with contextlib.suppress(ValueError):
-            delimiter = table.delimiter.strip(" ") or None
-            values = np.loadtxt(block.lines(), delimiter=delimiter, comments=None, ndmin=2)
-            if values.shape[1] == end:
-                return values, []
+            return _plain_values(block.lines(), table.delimiter, first, end)
     rows = list(table.rows(block))
     n, cells = end - first, [cell for row in rows for cell in row.cells[first:end]]
 
@@ -147,3 +142,24 @@ def _values(table: Table, block: Block, first: int, end: int, exact: bool) -> tu
 
     values = numbers(from_texts(cells), where, exact).reshape(-1, n)
     return values, [row.cells[0] for row in rows if first]
+
+
+def _plain_values(lines: list[str], delimiter: str, first: int, end: int) -> tuple[Array, Cells]:
+    """NumPy's faster parser, which raises ValueError at anything but rows of plain numbers."""
+    labels: Cells = []
+
+    def label(text: str) -> float:
+        labels.append(text.strip())
+        return 0
+
+    values = np.loadtxt(
+        lines,
+        delimiter=delimiter.strip(" ") or None,
+        comments=None,
+        quotechar='"',
+        converters={0: label} if first else None,
+        ndmin=2,
+    )
+    if values.shape[1] != end or any('"' in name for name in labels):
+        raise ValueError("not plain rows")
+    return values[:, first:], labels

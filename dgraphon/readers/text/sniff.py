@@ -21,8 +21,8 @@ MOST_TITLES = 30
 SAMPLE_CELLS = 100_000
 SEPARATOR_LINE = re.compile(r'"?sep=(.)"?\s*$')
 MISSING = re.compile(r"|#?N/?A|null|none|-|\?", re.IGNORECASE)
-HASHTAG = re.compile(r"[#%](?!N/A|REF!|VALUE!|NAME\?|DIV/0)[^\W\d]")
-RULE = re.compile(r"[-=_:+| ]*[-=]{2}[-=_:+| ]*")
+HASHTAG = re.compile(rf"(?!{words.ERROR_CELL})[#%][^\W\d]")
+UNDERLINE = re.compile(r"[-=_:+| ]*|[(\[][^\d]*[)\]]")
 
 
 def first_rows(rows: Iterator[Row], most: int = SAMPLE_ROWS) -> list[Row]:
@@ -90,7 +90,12 @@ def _delimiter(head: list[Block]) -> str:
         if fault:
             raise fault
         return " "
-    best, spaced = next(iter(split)), split.get(" ", [])
+    everywhere = [key for key, rows in split.items() if min(map(len, rows)) > 1 and key != " "]
+    best, spaced = next(iter(everywhere or split)), split.get(" ", [])
+    if best == ";" and "," in everywhere:
+        # Semicolons within a later column, such as a list of tags.
+        late_only = not any(";" in cells[0] + cells[1] for cells in split[","])
+        return "," if late_only and not any(", " in cells[0] for cells in split[";"]) else ";"
     if best == " " or not spaced:
         return best
     if best == "\t":
@@ -137,6 +142,11 @@ def _shape(cell: str) -> str:
     return re.sub(r"\d+", "9", cell)
 
 
+def _style(cell: str) -> str:
+    """``Ann Lee`` and ``Bo Ray`` are both ``Aa Aa``."""
+    return re.sub(r"[^\W\dA-Z]+", "a", re.sub(r"[A-Z]+", "A", _shape(cell)))
+
+
 class _Opening:
     """The first rows of a table, any of which may be a title, the header or data."""
 
@@ -155,18 +165,20 @@ class _Opening:
         known = [k for k in full if words.endpoint_pair(top[k])]
         if known or (full and (self.numeric or self._is_header(full[0], header))):
             at = known[0] if known else full[-1] if self.numeric else full[0]
-            # Below the header there may be a row of units or of dashes.
-            end = len(lead) if self.numeric else at + 1
-            while end < len(top) and all(RULE.fullmatch(cell) for cell in top[end]):
-                end += 1
-            for k in range(at + 1, end):
-                if not all(re.fullmatch(r"[(\[].*[)\]]|[-=]*|\w{1,2}", cell) for cell in top[k]):
-                    return k, top[at]
-            return end, top[at]
+            return self._after_header(top, at), top[at]
         begin = full[0] if full else len(lead)
         if begin < len(top) and (header or self._is_numbered(begin)):
             return begin + 1, top[begin]
         return sum(1 for _ in itertools.takewhile(self._is_title, top[:begin])), None
+
+    def _after_header(self, top: list[Cells], at: int) -> int:
+        """Pass any rows of dashes or units."""
+        for k, cells in enumerate(top[at + 1 :], at + 1):
+            units = self.numeric and not self._is_data(cells) and cells[:1] == cells[1:2]
+            dashes = all(map(UNDERLINE.fullmatch, cells)) and self.uses[cells[-1]] <= 1
+            if not (units or dashes):
+                return k
+        return len(top)
 
     def _is_full(self, cells: Cells) -> bool:
         filled = sum(map(bool, cells))
@@ -185,7 +197,7 @@ class _Opening:
         spelt = [cells[k] for k in self.numeric if k < len(cells)]
         if self.numeric and len(cells) == self.width and any(number(x) is not None for x in spelt):
             # A title may hold a year.
-            return is_numeric(spelt, 0.5)
+            return is_numeric(spelt, 0.5) or any(self.uses[cell] > 1 for cell in cells[:2])
         if self.numeric and self.numeric[-1] > 1:
             known = len(cells) == self.width and all(self.uses[cell] > 1 for cell in cells[:2])
             return known or all(map(MISSING.fullmatch, spelt))
@@ -201,9 +213,12 @@ class _Opening:
     def _is_numbered(self, k: int) -> bool:
         """pandas numbers unnamed columns from 0, and leaves the cell above the index blank."""
         cells, below = self.rows[k].cells, [row.cells for row in self.rows[k + 1 :]]
-        if not cells[0] and all(cells[1:]) and len(cells) > 2:
-            return all(row[0] for row in below)
         counting = [[str(first + i) for i in range(len(cells))] for first in (0, 1)]
+        if len(cells) > 2 and number(cells[0]) is None and below:
+            labels = {row[0] for row in below}
+            indexed = not cells[0] and cells[1:] == counting[0][:-1]
+            if len(labels) == len(below) > 2 and (indexed or labels <= set(cells[1:])):
+                return True
         if len(cells) > 3 and cells in counting:
             return len(below) == len(cells) or len(cells) > 5
         texts = not any(number(cell) is not None for row in below for cell in row[:2])
@@ -224,9 +239,11 @@ class _Opening:
         lonely = sum(all(self.uses[cell] == 1 for cell in row[:2]) for row in below)
         letters = all(len(cell) == 1 for row in (cells, *below) for cell in row[:2])
         numbered = sum(shapes[shape] for shape in shapes if "9" in shape) > 1.9 * len(below)
-        if numbered and not re.search(r"\d", "".join(cells[:2])):
+        if numbered and (named or not re.search(r"\d", "".join(cells[:2]))):
             return True
-        if letters or (lonely >= len(below) / 5 and not named):
+        styles = Counter(_style(cell) for row in below for cell in row[:2])
+        familiar = all(styles[_style(cell)] >= len(below) / 50 for cell in cells[:2])
+        if letters or (familiar and lonely >= len(below) / 5 and not named):
             return False
         raise InputError(
             f"{self.block.place(self.rows[k].line).capitalize()} ({', '.join(cells)[:60]}) may be "

@@ -22,6 +22,8 @@ from dgraphon.readers.sample import is_numeric
 from dgraphon.readers.text.blocks import Block, Row
 from dgraphon.readers.words import Cells
 
+SLOW_ROWS = 4096
+
 
 @dataclass
 class Table:
@@ -84,7 +86,7 @@ class Table:
         cells, spaced = row.cells, self.delimiter == " "
         short = len(cells) < self.width and (spaced or not self.header)
         if short or any(cells[self.width :]):
-            hint = "a name that holds the delimiter needs quotes"
+            hint = "each row must be one edge, and a name that holds the delimiter needs quotes"
             if short:
                 hint = "an endpoint or weight is blank, or the file is truncated"
             raise InputError(
@@ -105,8 +107,10 @@ class Table:
             if columns is None and self.delimiter == " ":
                 columns = self._parse(_single_spaced(block.data), used)
         if columns is None:
-            rows = [row.cells for row in self.rows(block)]
-            columns = [from_texts([cells[k] for cells in rows]) for k in used]
+            rows, parts = self.rows(block), [[from_texts([])] * len(used)]
+            while some := list(itertools.islice(rows, SLOW_ROWS)):
+                parts.append([from_texts([row.cells[k] for row in some]) for k in used])
+            columns = [pa.concat_arrays(part) for part in zip(*parts, strict=True)]
             for column in columns[:2]:
                 if broken := pc.indices_nonzero(pc.match_substring(column, "\n")):
                     raise InputError(
