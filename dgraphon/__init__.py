@@ -8,11 +8,14 @@ from dgraphon.version import __version__
 
 if TYPE_CHECKING:
     from dgraphon.api.analysis import analyze
+    from dgraphon.api.comparison import compare
     from dgraphon.api.graph import Graph, open_graph, sample_graph
     from dgraphon.api.packing import packing_test
     from dgraphon.api.plans import plan
     from dgraphon.api.result import Result, load_result
+    from dgraphon.api.tables import write_table
     from dgraphon.models import Model
+    from dgraphon.report import write_report
 
 # Loaded on first use, so that importing the package loads neither numba nor Dask.
 _HOMES = {
@@ -20,11 +23,14 @@ _HOMES = {
     "Model": "models",
     "Result": "api.result",
     "analyze": "api.analysis",
+    "compare": "api.comparison",
     "load_result": "api.result",
     "open_graph": "api.graph",
     "packing_test": "api.packing",
     "plan": "api.plans",
     "sample_graph": "api.graph",
+    "write_report": "report",
+    "write_table": "api.tables",
 }
 __all__ = [
     "ClusterError",
@@ -37,11 +43,14 @@ __all__ = [
     "Result",
     "__version__",
     "analyze",
+    "compare",
     "load_result",
     "open_graph",
     "packing_test",
     "plan",
     "sample_graph",
+    "write_report",
+    "write_table",
 ]
 
 

@@ -1,10 +1,11 @@
 """One summary, shown as text on a terminal and as HTML in notebooks and reports."""
 
 import html
+import math
 import re
 import textwrap
-from collections.abc import Mapping, Sequence
-from dataclasses import dataclass, field
+from collections.abc import Iterable, Mapping, Sequence
+from dataclasses import dataclass, field, replace
 
 WIDTH = 88
 # Control codes, line and direction marks, and the halves of characters that no encoding takes.
@@ -29,6 +30,15 @@ def count(number: int, noun: str) -> str:
     return f"{number:,} {noun}{'' if number == 1 else 's'}"
 
 
+def integers(values: Iterable[int]) -> list[str]:
+    return [f"{value:,}" for value in values]
+
+
+def spread(total: int, most: int) -> list[int]:
+    """Up to `most` evenly spaced positions among `total`."""
+    return list(range(0, total, math.ceil(total / most)))
+
+
 def format_seconds(seconds: float) -> str:
     for unit, size in (("days", 86400), ("h", 3600), ("min", 60)):
         if seconds >= 2 * size:
@@ -44,6 +54,9 @@ class Summary:
     reason: str = ""
     table: Mapping[str, Sequence[str]] = field(default_factory=dict)
     facts: Sequence[tuple[str, str]] = ()
+
+    def with_facts(self, *facts: tuple[str, str]) -> "Summary":
+        return replace(self, facts=[*self.facts, *facts])
 
     def __str__(self) -> str:
         columns = []

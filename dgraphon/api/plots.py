@@ -3,15 +3,18 @@
 from __future__ import annotations
 
 import io
+from collections.abc import Sequence
 from typing import TYPE_CHECKING, Any
 
 import matplotlib
 import numpy as np
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
-from matplotlib.ticker import FuncFormatter, LogLocator, MaxNLocator, NullLocator
+from matplotlib.ticker import FuncFormatter, LogLocator, NullLocator
 
-from dgraphon.api.display import printable
+from dgraphon.api.display import count, printable, spread
+from dgraphon.common import Array
+from dgraphon.inference.paper import ratio_curve
 
 if TYPE_CHECKING:
     from dgraphon.api.packing import PackingTest
@@ -19,7 +22,8 @@ if TYPE_CHECKING:
 
 # From the Okabe–Ito palette, which colour-blind readers can tell apart.
 BLUE, RED, GREEN, ORANGE, GREY = "#0072b2", "#d55e00", "#009e73", "#e69f00", "#666666"
-_NUMBERED_CELLS = 16
+MAX_CELLS = 32
+_NAMED_RUNS, _NAME = 8, 24
 
 
 def literal(text: object) -> str:
@@ -36,24 +40,27 @@ def render(figure: Figure, kind: str, **options: Any) -> bytes:
 
 
 def log_axis(axes: Axes, name: str, label: str) -> None:
-    """Plain numbers at 1, 2 and 5 times a power of ten, or at the powers alone over a wide range."""
+    """Plain numbers at 1, 2 and 5 times a power of ten; over a wide range, at the powers alone."""
     axes.set(**{f"{name}scale": "log", f"{name}label": label})
     axis = axes.xaxis if name == "x" else axes.yaxis
     low, high = axis.get_view_interval()
-    axis.set_major_locator(LogLocator(subs=(1, 2, 5) if high < 400 * low else (1,)))
+    axis.set_major_locator(LogLocator(subs=(1, 2, 5) if high < 100 * low else (1,)))
     axis.set_major_formatter(FuncFormatter(lambda value, _: f"{value:,.8g}"))
     axis.set_minor_locator(NullLocator())
 
 
-def finish(axes: Axes) -> None:
+def finish(axes: Axes, *entries: Any) -> None:
     axes.spines[["top", "right"]].set_visible(False)
-    axes.legend(frameon=False, fontsize="small")
+    axes.legend(*entries, frameon=False, fontsize="small")
 
 
 def plot_covering(
-    axes: Axes, result: Result, test: PackingTest | None = None, bounded: Result | None = None
+    axes: Axes,
+    result: Result,
+    test: PackingTest | None = None,
+    bounded: tuple[Array, Array] | None = None,
 ) -> None:
-    """The covering curve, with a test's packing numbers and the lower bounds of `bounded`."""
+    """The covering curve, with a test's packing numbers and (radii, lower bounds)."""
     dimension = result.dimension
     # The verdict comes from the default grid, whatever radii were asked for.
     radii, first = np.unique(np.r_[result.radii, result.grid], return_index=True)
@@ -63,7 +70,7 @@ def plot_covering(
         null = result.null_covering_numbers
         axes.plot(result.radii, null, ".--", color=RED, markersize=4, label="null model")
     if bounded is not None:
-        axes.plot(bounded.radii, bounded.lower_bounds, "_:", color=BLUE, label="lower bound")
+        axes.plot(*bounded, "_:", color=BLUE, label="lower bound")
     if test is not None:
         axes.plot(test.radii, test.packing_numbers, "^", color=GREEN, label="certified packing")
     if dimension.blocks is not None:
@@ -78,20 +85,20 @@ def plot_covering(
 
 def plot_ratio(axes: Axes, result: Result) -> None:
     """The paper's ratio curve, with its plateau and the dimension's interval."""
-    dimension, grid = result.dimension, result.at(result.grid)
-    axes.plot(grid.radii, grid.ratios, ".-", color=BLUE, markersize=4, label="ratio", zorder=3)
+    dimension, ratios = result.dimension, ratio_curve(result.grid, result.grid_covering_numbers)
+    axes.plot(result.grid, ratios, ".-", color=BLUE, markersize=4, label="ratio", zorder=3)
     if dimension.paper is not None and dimension.plateau is not None:
         label = f"plateau: {dimension.paper:.2f}"
         axes.plot(dimension.plateau, [dimension.paper] * 2, color=RED, lw=3, label=label)
     if dimension.value and dimension.low is not None and dimension.high is not None:
         label = f"dimension: {dimension.value:.2f}"
         axes.axhspan(dimension.low, dimension.high, color=GREEN, alpha=0.18, lw=0, label=label)
-    _radius_axis(axes, grid.radii, dimension.noise_floor)
+    _radius_axis(axes, result.grid, dimension.noise_floor)
     axes.set(ylabel="log N(ε) / −log ε", ylim=(0, max(1, 1.35 * axes.get_ylim()[1])))
     finish(axes)
 
 
-def _radius_axis(axes: Axes, radii: Any, noise_floor: float) -> None:
+def _radius_axis(axes: Axes, radii: Array, noise_floor: float) -> None:
     low, high = radii[0] / 1.1, max(radii[-1], noise_floor) * 1.1
     if noise_floor > low:
         axes.axvspan(low, noise_floor, color=GREY, alpha=0.15, lw=0, label="below the noise floor")
@@ -100,11 +107,47 @@ def _radius_axis(axes: Axes, radii: Any, noise_floor: float) -> None:
 
 
 def plot_block_model(axes: Axes, model: BlockModel) -> None:
-    """A heat map of the connection probabilities, with cells numbered as labels are."""
-    top = float(np.nanmax(model.probabilities, initial=0)) or 1.0
+    """A heat map of the connection probabilities, with like cells side by side."""
+    shares = np.nan_to_num(model.probabilities)
+    # The Fiedler vector lines the cells up; the small constant joins those that no edge does.
+    links = shares @ shares + 1e-6
+    order = np.argsort(np.linalg.eigh(np.diag(links.sum(axis=1)) - links)[1][:, :2][:, -1])
     colours = matplotlib.colormaps["Blues"].with_extremes(bad="#dddddd")
-    image = axes.imshow(model.probabilities, colours, vmin=0, vmax=top, interpolation="none")
-    for axis in (axes.xaxis, axes.yaxis):
-        axis.set_major_locator(MaxNLocator(_NUMBERED_CELLS, integer=True, min_n_ticks=1))
-    axes.set(xlabel="cell", ylabel="cell")
+    ordered = model.probabilities[np.ix_(order, order)]
+    image = axes.imshow(ordered, colours, vmin=0, vmax=shares.max() or 1, interpolation="none")
+    labelled = spread(len(order), MAX_CELLS)
+    labels, size = order[labelled].astype(str), min(10, 190 / len(labelled))
+    axes.set_yticks(labelled, labels, size=size)
+    axes.set(xticks=[], xlabel="cells, in the same order", ylabel="cell")
     axes.figure.colorbar(image, ax=axes, label="share of pairs joined")
+
+
+def comparison_figure(
+    results: Sequence[Result], names: Sequence[str], changed: Sequence[bool]
+) -> Figure:
+    figure = Figure(figsize=(10, 4), layout="constrained")
+    curves, history = figure.subplots(1, 2)
+    names = [literal(name if len(name) <= _NAME else f"…{name[-_NAME:]}") for name in names]
+    named = sorted({*spread(len(results), _NAMED_RUNS), len(results) - 1})
+    colours = matplotlib.colormaps["viridis"](np.linspace(0.85, 0, len(results)))
+    for k, (result, colour) in enumerate(zip(results, colours, strict=True)):
+        curves.plot(result.grid, result.grid_covering_numbers, color=colour)
+        dimension = result.dimension
+        if dimension.value:
+            history.plot([k, k], [dimension.low, dimension.high], color=colour)
+            history.plot(k, dimension.value, "o", color=colour)
+        if dimension.verdict != "resolved":
+            note = count(result.blocks, "block") if result.blocks else dimension.verdict
+            place = history.get_xaxis_transform()
+            history.text(k, 0.03, note, transform=place, rotation=90, ha="center", size="small")
+        if changed[k]:
+            history.axvspan(k - 0.5, k + 0.5, color=RED, alpha=0.12, lw=0)
+    log_axis(curves, "x", "radius ε")
+    log_axis(curves, "y", "number of balls")
+    # Given this way, a name that starts with an underscore is not hidden.
+    finish(curves, [curves.lines[k] for k in named], [names[k] for k in named])
+    history.set_xticks(named, [names[k] for k in named], rotation=30, ha="right")
+    history.set(xlim=(-0.5, len(results) - 0.5), ylim=(0, max(1, history.get_ylim()[1])))
+    history.set(ylabel="dimension, with its 90% interval", title="Shaded: changed" * any(changed))
+    history.spines[["top", "right"]].set_visible(False)
+    return figure

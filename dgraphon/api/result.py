@@ -9,7 +9,7 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 
 from dgraphon.api import summaries
-from dgraphon.api.display import Summary
+from dgraphon.api.display import Summary, spread
 from dgraphon.api.options import positive
 from dgraphon.api.workspace import explained_failures
 from dgraphon.common import Array, Mapper
@@ -26,6 +26,7 @@ from dgraphon.storage.group import Group
 from dgraphon.storage.run import open_result
 
 if TYPE_CHECKING:
+    import pandas as pd
     from matplotlib.axes import Axes
 
     from dgraphon.api.packing import PackingTest
@@ -59,8 +60,11 @@ class Result:
         self.n_edges: int = record["graph"]["edges"]
         self.options: dict[str, Any] = record["options"]
         self.provenance: dict[str, Any] = record["provenance"]
-        fields = record["dimension"].items()
-        self.dimension = Dimension(**{k: tuple(v) if isinstance(v, list) else v for k, v in fields})
+        fields: dict[str, Any] = {
+            name: tuple(value) if isinstance(value, list) else value
+            for name, value in record["dimension"].items()
+        }
+        self.dimension = Dimension(**fields)
         self.blocks = self.dimension.blocks
         self.is_sample = "nodes" in arrays
         self.nodes = arrays.get("nodes", np.arange(self.n_nodes)).astype(np.int64)
@@ -97,17 +101,26 @@ class Result:
         ax.set_title(summaries.answer(self.dimension).capitalize())
         return ax
 
-    def at(self, radii: Array) -> "Result":
-        """The same result at fewer radii, or at the grid's, for questions that cost per radius."""
-        arrays = {**self._arrays, "radii": radii}
-        if (null := arrays.pop("null_covering_numbers", None)) is not None and np.isin(
-            radii, self.radii
-        ).all():
-            arrays["null_covering_numbers"] = null[np.searchsorted(self.radii, radii)]
-        return Result(self.record, arrays, self.folder, self._graph, self._client)
+    def node_table(self, radius: float | None = None) -> "pd.DataFrame":
+        """Each node's id and its nearest neighbour's, with its label and centre at `radius`.
+
+        Without a radius, the labels are the blocks if the verdict is `finite`, and else left out.
+        """
+        from dgraphon.api.tables import node_table
+
+        return node_table(self, self.dimension.block_radius if radius is None else radius)
+
+    def curve_table(self) -> "pd.DataFrame":
+        from dgraphon.api.tables import curve_table
+
+        return curve_table(self)
 
     def thinned(self, most: int) -> "Result":
-        return self.at(self.radii[summaries.spread(len(self.radii), most)])
+        """The same result at `most` of its radii, for the questions that cost time per radius."""
+        kept, arrays = spread(len(self.radii), most), dict(self._arrays)
+        for name in arrays.keys() & {"radii", "null_covering_numbers"}:
+            arrays[name] = arrays[name][kept]
+        return Result(self.record, arrays, self.folder, self._graph, self._client)
 
     @cached_property
     def node_ids(self) -> Array:
@@ -191,9 +204,9 @@ class Result:
             folder = Folder(known["url"], self.folder.storage_options)
         group = Group.find(folder)
         if group is None or group.record.get("fingerprint") != known["fingerprint"]:
+            state = "missing" if group is None else "another graph now: its fingerprint has changed"
             raise (DamagedError if known["embedded"] else InputError)(
-                f"This needs the graph that was analysed, and {folder} is "
-                f"{'missing' if group is None else 'another graph now: its fingerprint has changed'}."
+                f"This needs the graph that was analysed, and {folder} is {state}."
             )
         return GraphStore(group)
 

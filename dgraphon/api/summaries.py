@@ -6,7 +6,7 @@ import math
 from collections.abc import Iterator, Mapping
 from typing import TYPE_CHECKING, Any
 
-from dgraphon.api.display import Summary, count, format_seconds
+from dgraphon.api.display import Summary, count, format_seconds, integers, spread
 from dgraphon.common import format_bytes
 
 if TYPE_CHECKING:
@@ -43,11 +43,11 @@ def answer(dimension: Dimension) -> str:
 def summarise_result(result: Result, lower_bounds: bool = False) -> Summary:
     dimension, shown = result.dimension, result.thinned(CURVE_ROWS)
     radii, numbers = shown.radii.tolist(), shown.covering_numbers.tolist()
-    table = {"radius": _short(radii), "balls": _whole(numbers)}
+    table = {"radius": _short(radii), "balls": integers(numbers)}
     if lower_bounds:
-        table["lower bound"] = _whole(shown.lower_bounds)
+        table["lower bound"] = integers(shown.lower_bounds)
     if shown.null_covering_numbers is not None:
-        table["null model"] = _whole(shown.null_covering_numbers)
+        table["null model"] = integers(shown.null_covering_numbers)
     step = math.log(max(*numbers, 2)) / (_BAR_WIDTH - 1)
     table["log scale"] = [BAR * (1 + round(math.log(number) / step)) for number in numbers]
     table[""] = [_zone(dimension, radius) for radius in radii]
@@ -122,7 +122,7 @@ def summarise_graph(graph: Graph) -> Summary:
 def _source_facts(info: Mapping[str, Any]) -> Facts:
     if "model" in info:
         given = {**info["parameters"], **({"rho": info["rho"]} if info["rho"] < 1 else {})}
-        parts = [", ".join([info["model"], *(f"{name} {value}" for name, value in given.items())])]
+        parts = [", ".join([info["model"], *(f"{name}={value}" for name, value in given.items())])]
         if info["blocks"] is not None:
             parts.append(f"in truth {count(info['blocks'], 'block')}")
         elif info["dimension"] is not None:
@@ -142,7 +142,7 @@ def summarise_plan(plan: Plan) -> Summary:
     work, machines, stages = plan.work, plan.machines, plan.stages
     table = {
         "stage": [stage.name for stage in stages],
-        "tasks": _whole(stage.tasks for stage in stages),
+        "tasks": integers(stage.tasks for stage in stages),
         "memory": [format_bytes(plan.stage_memory(stage)) for stage in stages],
         "scratch": [format_bytes(stage.scratch_bytes) for stage in stages],
         "traffic": [format_bytes(stage.traffic_bytes) for stage in stages],
@@ -184,7 +184,7 @@ def summarise_test(test: PackingTest) -> Summary:
     rows = spread(len(test.radii), CURVE_ROWS)
     table = {
         "radius": _short(test.radii[rows]),
-        "certified packing": _whole(test.packing_numbers[rows]),
+        "certified packing": integers(test.packing_numbers[rows]),
     }
     facts = [("Level", f"{test.level:.3g}, with the {test.bound} bound")]
     if test.packing_number > 1:
@@ -197,18 +197,9 @@ def summarise_test(test: PackingTest) -> Summary:
     )
 
 
-def spread(total: int, most: int) -> list[int]:
-    """Up to `most` evenly spaced positions among `total`."""
-    return list(range(0, total, math.ceil(total / most)))
-
-
 def _size(nodes: int, edges: int) -> str:
     return f"{nodes:,} nodes and {count(edges, 'edge')}"
 
 
 def _short(values: Any) -> list[str]:
     return [f"{value:.3g}" for value in values]
-
-
-def _whole(values: Any) -> list[str]:
-    return [f"{value:,}" for value in values]

@@ -1,6 +1,7 @@
 """The commands that analyse a graph, or say what that would take."""
 
 import dataclasses
+import logging
 from pathlib import Path
 from typing import Any
 
@@ -10,6 +11,9 @@ import dgraphon as dg
 from dgraphon.cli import options as opt
 from dgraphon.cli.output import show
 
+log = logging.getLogger("dgraphon")
+# Lower bounds and packings read the graph on the client alone, which a cluster would outrun.
+_SMALL_GRAPH_BYTES = 2 * 10**9
 DEMO_PLOT = "dgraphon-demo.png"
 _DEMO_MARK = "Made by dgraphon demo"
 
@@ -39,13 +43,26 @@ def analyze(graph: str, as_json: bool, **options: Any) -> None:
     """
     with opt.connect(options, graph) as client:
         result = dg.analyze(graph, client=client, **opt.given(options))
-    _show_result(result, [("Run", str(result.folder))] if result.folder else [], {}, as_json)
+        files = {}
+        if result.folder is not None:
+            files = {"run": str(result.folder), **_leave_report(result)}
+    _show_result(result, files, as_json)
 
 
-def _show_result(
-    result: "dg.Result", files: list[tuple[str, str]], extra: dict[str, Any], as_json: bool
-) -> None:
-    summary = result.summary(lower_bounds=not as_json)
+def _is_small(result: "dg.Result") -> bool:
+    return min(result.n_nodes**2 // 8, 8 * result.n_edges) <= _SMALL_GRAPH_BYTES
+
+
+def _leave_report(result: "dg.Result") -> dict[str, str]:
+    try:
+        return {"report": dg.write_report(result, read_graph=_is_small(result))}
+    except Exception as error:  # The run is safe, and its answer is still to be printed.
+        log.warning("The report was not written (%r). `dgraphon report` tries again.", error)
+        return {}
+
+
+def _show_result(result: "dg.Result", files: dict[str, str], as_json: bool, **extra: Any) -> None:
+    summary = result.summary(lower_bounds=not as_json and _is_small(result))
     data = {
         "nodes": result.n_nodes,
         "edges": result.n_edges,
@@ -60,9 +77,11 @@ def _show_result(
         **{name: result.record[name] for name in ("guarded_hubs", "isolated_nodes", "graph")},
         "options": result.options,
         "provenance": result.provenance,
+        **files,
         **extra,
     }
-    show(dataclasses.replace(summary, facts=[*summary.facts, *files]), data, as_json)
+    places = ((name.capitalize(), path) for name, path in files.items())
+    show(summary.with_facts(*places), data, as_json)
 
 
 @click.command()
@@ -116,7 +135,7 @@ def plan(graph: str | None, as_json: bool, **options: Any) -> None:
             raise click.UsageError(f"--{option} goes with --{needs}.")
     with opt.connect(options, start_workers=False) as client:
         made = dg.plan(graph, client=client, **opt.given(options))
-    stages = [
+    stages: list[dict[str, Any]] = [
         {
             "name": stage.name,
             "tasks": stage.tasks,
@@ -155,5 +174,5 @@ def demo(output: str, force: bool, as_json: bool, **options: Any) -> None:
     plot = Destination(output, force or ours)
     kind, made = plot.kind("png"), figure1(**opt.given(options))
     plot.write(render(made.figure(), kind, dpi=110, metadata={"Software": _DEMO_MARK}))
-    extra = {"true_covering_numbers": made.true_covering_numbers, "plot": str(plot)}
-    _show_result(made.result, [("Plot", str(plot))], extra, as_json)
+    true = made.true_covering_numbers
+    _show_result(made.result, {"plot": str(plot)}, as_json, true_covering_numbers=true)

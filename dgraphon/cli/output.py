@@ -21,6 +21,12 @@ def show(summary: Any, data: dict[str, Any], as_json: bool) -> None:
     click.echo(click.style(headline, bold=True) + newline + rest)
 
 
+def written(what: str, path: str, as_json: bool) -> None:
+    from dgraphon.api.display import printable
+
+    show(f"Wrote the {what} to {printable(path)}", {what: path}, as_json)
+
+
 def _plain(value: Any) -> Any:
     """Arrays become lists, and NaN, which JSON lacks, null."""
     if hasattr(value, "tolist"):

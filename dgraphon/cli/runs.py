@@ -1,0 +1,68 @@
+"""The commands that read finished runs."""
+
+import click
+
+import dgraphon as dg
+from dgraphon.cli import options as opt
+from dgraphon.cli.output import show, written
+
+
+@click.command()
+@click.argument("run")
+@click.option("--output", "-o", metavar="FILE", help="Default: report.html in RUN.")
+@opt.force
+@opt.as_json
+def report(run: str, output: str | None, force: bool, as_json: bool) -> None:
+    """Write one self-contained HTML page about a run."""
+    written("report", dg.write_report(run, output, force=force), as_json)
+
+
+@click.command()
+@click.argument("run")
+@click.argument("table", type=click.Choice(["nodes", "curve"]))
+@click.argument("file")
+@click.option("--radius", type=opt.POSITIVE, help="Label the nodes by the cover at this radius.")
+@opt.force
+@opt.as_json
+def export(
+    run: str, table: str, file: str, radius: float | None, force: bool, as_json: bool
+) -> None:
+    """Write a run's nodes or curve to a .csv or .parquet file."""
+    from dgraphon.api.files import Destination
+    from dgraphon.api.tables import KINDS
+
+    if radius is not None and table == "curve":
+        raise click.UsageError("--radius goes with the table of nodes.")
+    destination = Destination(file, force)
+    destination.kind(*KINDS)
+    result = dg.load_result(run)
+    if radius is not None:
+        # A radius copied from a summary has three digits, and stands for the one computed.
+        printed = {float(f"{known:.3g}"): known for known in (*result.grid, *result.radii)}
+        radius = radius if radius in result.radii else printed.get(radius, radius)
+    frame = result.node_table(radius) if table == "nodes" else result.curve_table()
+    dg.write_table(frame, file, force=force)
+    written("table", str(destination), as_json)
+
+
+@click.command()
+@click.argument("runs", nargs=-1, required=True, metavar="RUN RUN...")
+@click.option("--plot", metavar="FILE", help="Draw the runs in this .png, .svg or .pdf file.")
+@opt.force
+@opt.as_json
+def compare(runs: tuple[str, ...], plot: str | None, force: bool, as_json: bool) -> None:
+    """Say whether runs differ by more than noise; exit 1 if so.
+
+    Give the runs oldest first. Each is compared with the one before it.
+    """
+    comparison = dg.compare(runs)
+    summary, data = comparison.summary(), {"changed": comparison.changed, "runs": comparison.rows}
+    if plot is not None:
+        from dgraphon.api.files import Destination
+        from dgraphon.api.plots import render
+
+        file = Destination(plot, force)
+        file.write(render(comparison.figure(), file.kind("png", "svg", "pdf"), dpi=120))
+        summary, data["plot"] = summary.with_facts(("Plot", str(file))), str(file)
+    show(summary, data, as_json)
+    click.get_current_context().exit(int(comparison.changed))
