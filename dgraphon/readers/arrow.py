@@ -54,6 +54,11 @@ def from_texts(texts: Sequence[str]) -> pa.Array:
     return pa.Array.from_buffers(pa.large_string(), len(texts), buffers)
 
 
+def release_memory() -> None:
+    """Arrow's allocator keeps what is freed, which would count against the memory limit."""
+    pa.default_memory_pool().release_unused()
+
+
 def is_text(values: pa.Array) -> bool:
     return values.type in (pa.string(), pa.large_string())
 

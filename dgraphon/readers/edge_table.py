@@ -11,7 +11,15 @@ import pyarrow.compute as pc
 
 from dgraphon.common import Array
 from dgraphon.errors import InputError
-from dgraphon.readers.arrow import Batch, from_numpy, is_text, lengths, numbers, to_numpy
+from dgraphon.readers.arrow import (
+    Batch,
+    from_numpy,
+    is_text,
+    lengths,
+    numbers,
+    release_memory,
+    to_numpy,
+)
 from dgraphon.readers.columns import NO_EDGES, Columns
 from dgraphon.readers.edges import write_pairs
 from dgraphon.readers.ingest import Ingest
@@ -58,6 +66,7 @@ class EdgeTable:
         if not len(names):
             raise InputError(NO_EDGES)
         self._inspect(names)
+        release_memory()
         ids = names.to_pylist()
         if self.typed_integers and not as_text:
             ids = list(map(int, ids))

@@ -43,7 +43,7 @@ def write_pairs(
 ) -> GraphStore:
     """Unless ``directed``, the order within a pair means nothing, so (v, u) repeats (u, v)."""
     check_size(n)
-    run_size = min(max(ingest.budget // (4 * BYTES_PER_KEY), 2**10), LONGEST_RUN)
+    run_size = min(max(ingest.spare // (4 * BYTES_PER_KEY), 2**10), LONGEST_RUN)
     task_bytes = run_size * BYTES_PER_KEY
     looped = np.zeros(n, bool)
 

@@ -96,7 +96,8 @@ def read_frame(ingest: Ingest, frame: Any) -> GraphStore:
     """A pandas data frame of edges, or of a matrix with the same names on both axes."""
     header = [str(name) for name in frame.columns]
     numeric = [dtype.kind in "biuf" for dtype in frame.dtypes]
-    if _is_matrix(ingest, header, len(frame), numeric):
+    labelled = len(frame) == len(header) > WIDEST_DOUBT and set(frame.index) == set(frame.columns)
+    if _is_matrix(ingest, [""] * len(header) if labelled else header, len(frame), numeric):
         return _read_matrix_frame(ingest, frame)
     return read_partitions(ingest, [frame])
 

@@ -24,7 +24,7 @@ COUNTS = (
     *("zero_weights", "below_threshold"),
 )
 # What Python and the libraries take before any data is read.
-BASELINE_BYTES = 200 * 10**6
+BASELINE_BYTES = 230 * 10**6
 # A hash table of names while reading, and later a Python string and its JSON for the store.
 BYTES_PER_NAME, BYTES_PER_CHARACTER = 150, 6
 
@@ -37,13 +37,15 @@ class Ingest:
         self.format = ""
         self.most_tasks = 32
         limit = options.memory_limit
-        self.budget = max(limit - BASELINE_BYTES, limit // 4)
+        self.budget = max(limit - BASELINE_BYTES, limit // 8)
+        self.spare = self.budget
+        """What the names of the nodes leave of the budget."""
 
     def map(
         self, task: Callable[[Item], Value], items: Iterable[Item], task_bytes: int
     ) -> Iterator[Value]:
-        """Results in order, with only as many tasks under way as half the budget holds."""
-        width = min(max(self.budget // 2 // task_bytes, 1), self.most_tasks)
+        """Results in order, with only as many tasks under way as half the spare memory holds."""
+        width = min(max(self.spare // 2 // task_bytes, 1), self.most_tasks)
         remaining = enumerate(items)
         while window := list(itertools.islice(remaining, width)):
             done = {k: value for (k, _), value in self.run(lambda p: task(p[1]), window, "read")}
@@ -61,6 +63,7 @@ class Ingest:
             check_size(n)
         size = n * BYTES_PER_NAME + characters * BYTES_PER_CHARACTER
         self.require(size, f"The names of {n:,} nodes")
+        self.spare = max(self.budget - size, self.budget // 8)
 
     def finish(self, content: Content, node_ids: NodeIds) -> GraphStore:
         counts = {name: self.rule.counts[name] for name in COUNTS}

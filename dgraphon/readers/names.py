@@ -14,7 +14,14 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from dgraphon.common import Array
-from dgraphon.readers.arrow import from_numpy, from_texts, is_text, lengths, to_numpy
+from dgraphon.readers.arrow import (
+    from_numpy,
+    from_texts,
+    is_text,
+    lengths,
+    release_memory,
+    to_numpy,
+)
 from dgraphon.readers.edges import Pairs
 from dgraphon.readers.ingest import Ingest
 
@@ -74,12 +81,19 @@ class Numbering:
         if not self.pending:
             return
         chunks = [self.hashed, *(ends for ends, _ in self.pending)]
+        release_memory()
         coded = pa.chunked_array(chunks).dictionary_encode().chunks
         self.hashed = coded[-1].dictionary
         for chunk, (_, keep) in zip(coded[-len(self.pending) :], self.pending, strict=True):
             self._spill(to_numpy(chunk.indices), keep, hashed=True)
         self.pending, self.pending_size = [], 0
-        self.ingest.require_names(len(self.hashed), self.hashed.nbytes - 8 * len(self.hashed))
+        del chunks, coded, chunk
+        release_memory()
+        self._require()
+
+    def _require(self, direct: int = 0) -> None:
+        characters = int(lengths(self.hashed).sum())
+        self.ingest.require_names(direct + len(self.hashed), characters)
 
     def _spill(self, ends: Array, keep: Array | slice, hashed: bool) -> None:
         pairs = np.ascontiguousarray(ends.reshape(2, -1)[:, keep])
@@ -90,7 +104,7 @@ class Numbering:
     def mentioned(self) -> pa.Array:
         """Every distinct name so far."""
         self._hash_pending()
-        self.ingest.require_names(int(np.count_nonzero(self.seen)) + len(self.hashed))
+        self._require(int(np.count_nonzero(self.seen)))
         direct = integer_names(np.flatnonzero(self.seen))
         return pa.concat_arrays([direct, self.hashed]).unique() if len(self.hashed) else direct
 
@@ -105,7 +119,7 @@ class Numbering:
         tables = np.zeros(direct.max(initial=0) + 1, np.int32), places[1].astype(np.int32)
         tables[0][direct] = places[0]
         self.hashed = from_texts([])
-        pa.default_memory_pool().release_unused()
+        release_memory()
 
         def pairs() -> Iterator[Pairs]:
             with self.path.open("rb") as file:

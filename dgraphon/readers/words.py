@@ -5,6 +5,7 @@ from __future__ import annotations
 import re
 
 Cells = list[str]
+MOST_COLUMNS = 100
 ENDPOINT_PAIRS = (
     *(("source", "target"), ("from", "to"), ("src", "dst"), ("src", "dest"), ("src", "tgt")),
     *(("src", "trg"), ("source", "destination"), ("source", "dest"), ("source", "sink")),
@@ -48,7 +49,7 @@ def _core(name: str) -> str:
 
 def endpoint_pair(header: Cells, short: bool = False) -> tuple[int, int] | None:
     """The positions of the first two names that are a known pair, such as source and target."""
-    cores = [_core(name) for name in header]
+    cores = [_core(name) for name in header[:MOST_COLUMNS]]
     # Columns that are merely numbered, from 0 or beyond 2, hold no pair.
     short = short and not {"0", "3"} & set(cores)
     found = [
@@ -68,7 +69,7 @@ def are_two_modes(first: str, second: str) -> bool:
 def name_edges(header: Cells, short: bool) -> bool:
     """Whether a header is that of an edge list, rather than the node names above a matrix."""
     weighted = len(header) == 3 and len(header[2]) > 1 and is_weight(header[2])
-    return weighted or bool(endpoint_pair(header, short and len(header) < 50))
+    return weighted or (len(header) <= MOST_COLUMNS and bool(endpoint_pair(header, short)))
 
 
 def is_weight(name: str) -> bool:

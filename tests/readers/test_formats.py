@@ -29,6 +29,7 @@ PAIRS = np.argwhere(UPPER)
 FRAME = pd.DataFrame(PAIRS, columns=["source", "target"])
 CSV = FRAME.to_csv(index=False).encode()
 NAMES = [f"node {k}" for k in range(N)]
+WORDS = ["from", "to", *NAMES[2:]]
 NAMED = pd.DataFrame(A, NAMES, NAMES)
 GRAPH = nx.from_numpy_array(A)
 
@@ -67,6 +68,7 @@ WRITERS = {
     "row-names.csv": lambda p: NAMED.to_csv(p, header=False),
     "numbered.csv": lambda p: pd.DataFrame(A).to_csv(p),
     "numbered-cornered.csv": lambda p: pd.DataFrame(A).to_csv(p, index_label="id"),
+    "words.csv": lambda p: pd.DataFrame(A, WORDS, WORDS).to_csv(p),
     "quoted.csv": lambda p: NAMED.to_csv(p, quoting=2),
     "numbered-columns.csv": lambda p: pd.DataFrame(A).to_csv(p, index=False),
     "rows-reversed.csv": lambda p: NAMED[::-1].to_csv(p),
@@ -94,6 +96,7 @@ OBJECTS = {
     "pandas": lambda: FRAME,
     "pandas unnamed": lambda: pd.DataFrame(PAIRS),
     "pandas matrix": lambda: NAMED[NAMES[::-1]],
+    "pandas words": lambda: pd.DataFrame(A, WORDS, WORDS),
     "arrow": lambda: pa.table(FRAME),
     "dask frame": lambda: dd.from_pandas(FRAME, npartitions=3),
 }

@@ -62,7 +62,7 @@ def test_a_long_edge_list_under_a_small_limit(read_text, monkeypatch, form):
     pairs[:5000, 0] = 7
     pairs[-3000:] = rng.integers(1000, 1200, (3000, 2))
     text = "".join(f"{form.format(u)},{form.format(v)}\n" for u, v in pairs)
-    graph = read_text(text, run=backwards, memory_limit=2 * 10**6)
+    graph = read_text(text, run=backwards, memory_limit=4 * 10**6)
     arcs = np.zeros((1200, 1200), bool)
     arcs[tuple(pairs.T)] = True
     assert graph.ids == [form.format(k) for k in range(1200)]

@@ -45,14 +45,13 @@ def is_matrix(ingest: Ingest, table: Table, sample: list[Cells]) -> bool:
         return options.format == "matrix"
     first, end, _ = _span(table, sample)
     n, values = end - first, [row[first:end] for row in sample]
-    if n < 3 or words.name_edges(table.header or [], short=len(sample) > n + 1):
-        return False
     columns = [list(cells) for cells in zip(*(row[:50] for row in sample), strict=True)]
     named = set(table.header or ()) - {""}
-    if any(len(named.intersection(cells)) == len(sample) > 2 for cells in columns) and any(
-        map(is_numeric, columns)
-    ):
+    labelled = any(len(named.intersection(cells)) == len(sample) > 2 for cells in columns)
+    if labelled and any(map(is_numeric, columns)):
         return True
+    if n < 3 or words.name_edges(table.header or [], short=len(sample) > n + 1):
+        return False
     if not all(is_numeric(cells) for cells in columns[first:end] if any(cells)):
         return False
     ids = {number(cell) for row in values for cell in row[:2] if cell}
