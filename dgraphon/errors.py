@@ -1,10 +1,10 @@
-"""The failures that dgraphon reports, each with its exit code."""
+"""The failures that dgraphon reports, each with its exit code. None has `compare`'s 1."""
 
 
 class DgraphonError(Exception):
     """A failure whose message names the cause."""
 
-    exit_code = 1
+    exit_code = 5
 
 
 class InputError(DgraphonError, ValueError):

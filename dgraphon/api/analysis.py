@@ -13,24 +13,22 @@ from typing import Any
 import numpy as np
 
 from dgraphon.api.graph import Graph, describe, find_stored, reader, temporary_graph
+from dgraphon.api.kept_gram import check_gram_folder, store_gram
 from dgraphon.api.options import Options, byte_count, whole
 from dgraphon.api.pipeline import Measurement, measure
 from dgraphon.api.plans import workload
 from dgraphon.api.result import Result
-from dgraphon.api.workspace import explained_failures, job_folder, prepare
+from dgraphon.api.workspace import Workspace, explained_failures, open_workspace
 from dgraphon.common import Array
-from dgraphon.errors import InputError
-from dgraphon.execution.connect import WAIT_FOR_WORKERS, Executor, choose_executor
+from dgraphon.execution.connect import WAIT_FOR_WORKERS, choose_executor
 from dgraphon.inference.dimension import estimate_dimension
 from dgraphon.inference.paper import theoretical_radius
 from dgraphon.inference.radii import thresholds
 from dgraphon.planning.planner import make_plan
-from dgraphon.stages.products import write_gram
 from dgraphon.stages.selection import Selection, sample_nodes
 from dgraphon.storage.folder import Folder, Location
 from dgraphon.storage.graph import GraphStore, offsets
-from dgraphon.storage.group import digest
-from dgraphon.storage.lock import locked
+from dgraphon.storage.group import METADATA, digest
 from dgraphon.storage.run import RunFolder
 from dgraphon.version import build_id
 
@@ -77,16 +75,13 @@ def analyze(
         for url in (output, scratch, keep_gram)
     )
     with explained_failures(), contextlib.ExitStack() as stack:
-        if gram_at and gram_at.names():
-            raise InputError(f"{gram_at} is not empty. Name a new folder for the Gram matrix.")
         if run_at:
             RunFolder.check(run_at, force)
-        graph = find_stored(source, storage_options, reader_options)
+        graph, run = find_stored(source, storage_options, reader_options), None
         if graph is None:
             read = reader(source, limit, storage_options, progress, reader_options)
         if run_at:
-            stack.enter_context(locked(run_at))
-            run = stack.enter_context(RunFolder(run_at, force))
+            run = stack.enter_context(RunFolder.writing(run_at, scratch_at, force))
             if graph is None and run_at.is_local:
                 graph = Graph(read(run.workspace()), describe(source), is_temporary=True)
         graph = graph or temporary_graph(read, describe(source))
@@ -94,39 +89,53 @@ def analyze(
 
         executor = choose_executor(client, limit, wait_for_workers, progress)
         key = digest([graph.store.fingerprint, dataclasses.asdict(options), chunk_size, build_id()])
-        with job_folder(scratch_at, run_at, key[:16]) as folder:
-            record, arrays = _Job(graph.store, options, executor, folder, chunk_size, seconds).run(
-                gram_at
-            )
-            record["graph"] = _graph_record(graph)
-            seconds["total"] = time.perf_counter() - started
-            record["provenance"] = _provenance(executor, seconds)
-            if run_at is None:
-                return Result(record, arrays, graph=graph.store, client=client)
-            if graph.is_temporary or run.holds(graph.store):
-                record["graph"] |= {"url": None, "embedded": run.embed(graph.store)}
-            run.commit(record, arrays)
-            return Result(record, arrays, run_at, client=client)
+        workspace = stack.enter_context(open_workspace(scratch_at, run, key[:16], executor))
+        job = _Job(graph.store, options, workspace, chunk_size, gram_at, seconds)
+        if _needs_copy(graph, workspace, scratch_at):
+            record, arrays = workspace.with_graph("graph-copy", graph.store.copy_to, job.run)
+        else:
+            record, arrays = job.run(graph.store)
+        record["graph"] = _graph_record(graph)
+        seconds["total"] = time.perf_counter() - started + job.earlier_seconds
+        record["provenance"] = _provenance(workspace, seconds)
+        if run is None:
+            return Result(record, arrays, graph=graph.store, client=client)
+        if graph.is_temporary or run.holds(graph.store):
+            record["graph"] |= {"url": None, "embedded": run.embed(graph.store)}
+        run.commit(record, arrays, workspace.name, None)
+        return Result(record, arrays, run_at, client=client)
 
 
-@dataclass(frozen=True)
+def _needs_copy(graph: Graph, workspace: Workspace, scratch: Folder | None) -> bool:
+    """Whether workers must be given the graph through the scratch."""
+    folder, executor = graph.store.folder, workspace.executor
+    if executor.machines.embedded:
+        return False
+    # A worker that joins later may be on another host, where only the scratch is known to be seen.
+    private = (graph.is_temporary and scratch is not None) or not workspace.folder.is_local
+    return (folder.is_local and private) or bool(executor.blind_to(folder, METADATA))
+
+
+@dataclass
 class _Job:
     graph: GraphStore
     options: Options
-    executor: Executor
-    folder: Folder
+    workspace: Workspace
     chunk_size: int | None
+    gram_at: Folder | None
     seconds: dict[str, float]
+    earlier_seconds: float = 0.0
 
-    def run(self, keep_gram: Folder | None) -> tuple[dict[str, Any], dict[str, Array]]:
+    def run(self, shared: GraphStore) -> tuple[dict[str, Any], dict[str, Array]]:
+        """`shared` is the graph where the workers see it."""
+        if self.gram_at:
+            check_gram_folder(self.gram_at, self.workspace)
         options, n = self.options, self.graph.n_nodes
         nodes = sample_nodes(self.graph, options.sample, options.seed)
         extra = list(options.radii or [])
         if options.max_dimension is not None:
             extra.append(theoretical_radius(n, options.max_dimension, options.rho))
-        selection, found = self._measure(self.graph, nodes, extra, "graph")
-        if keep_gram:
-            write_gram(self.graph, nodes, keep_gram, self.executor)
+        selection, found = self._measure(shared, nodes, extra, "graph")
         radii = np.array(options.radii or found.grid)
         on_grid = found.covering_numbers(thresholds(found.grid, n, options.rho))
         dimension = estimate_dimension(
@@ -161,6 +170,8 @@ class _Job:
             arrays["node_ids"] = self.graph.group["node_ids"]
         if options.null:
             arrays["null_covering_numbers"] = self._null_curve(nodes, radii)
+        if self.gram_at:
+            store_gram(shared, nodes, self.gram_at, self.workspace)
         return record, arrays
 
     def _measure(
@@ -168,22 +179,28 @@ class _Job:
     ) -> tuple[Selection, Measurement]:
         selection = Selection.of(graph.degrees, nodes)
         work = workload(graph, selection, len(radii))
-        plan = make_plan(work, self.executor.machines, self.chunk_size)
-        runner = prepare(self.folder / name, graph, plan, self.executor)
+        plan = make_plan(work, self.workspace.executor.machines, self.chunk_size)
+        runner = self.workspace.runner(name, graph, plan)
         found = runner.repairing(lambda: measure(runner, selection, self.options, radii))
-        for stage, seconds in runner.seconds.items():
-            key = stage if name == "graph" else name
-            self.seconds[key] = self.seconds.get(key, 0.0) + seconds
+        self.seconds |= runner.seconds if name == "graph" else {name: sum(runner.seconds.values())}
+        self.earlier_seconds += runner.earlier_seconds
+        if name == "graph" and (self.options.null or self.gram_at):
+            # What follows needs the disk, and a restart needs only what these tasks returned.
+            for stage in runner.stages:
+                runner.scratch.release(stage)
         return selection, found
 
     def _null_curve(self, nodes: Array, radii: Array) -> Array:
         from dgraphon.models import write_null
 
-        graph = write_null(
-            self.graph.degrees, self.folder / "null-graph", self.options.seed, self.executor
+        _, found = self.workspace.with_graph(
+            "null-graph",
+            lambda folder: write_null(
+                self.graph.degrees, folder, self.options.seed, self.workspace
+            ),
+            lambda graph: self._measure(graph, nodes, radii.tolist(), "null"),
         )
-        _, found = self._measure(graph, nodes, radii.tolist(), "null")
-        return found.covering_numbers(thresholds(radii, graph.n_nodes, self.options.rho))
+        return found.covering_numbers(thresholds(radii, self.graph.n_nodes, self.options.rho))
 
 
 def _graph_record(graph: Graph) -> dict[str, Any]:
@@ -199,12 +216,13 @@ def _graph_record(graph: Graph) -> dict[str, Any]:
     }
 
 
-def _provenance(executor: Executor, seconds: dict[str, float]) -> dict[str, Any]:
+def _provenance(workspace: Workspace, seconds: dict[str, float]) -> dict[str, Any]:
     libraries = ("numpy", "scipy", "numba", "zarr", "dask", "distributed")
     versions = {name: sys.modules[name].__version__ for name in libraries if name in sys.modules}
     return {
         "finished": datetime.datetime.now(datetime.UTC).isoformat(timespec="seconds"),
         "versions": {"dgraphon": build_id(), "python": platform.python_version(), **versions},
-        "machines": dataclasses.asdict(executor.machines),
+        "machines": dataclasses.asdict(workspace.executor.machines),
+        "attempts": workspace.attempts,
         "seconds": {stage: round(value, 3) for stage, value in seconds.items()},
     }

@@ -2,7 +2,6 @@
 
 import contextlib
 import os
-import shutil
 import tempfile
 import uuid
 import weakref
@@ -14,13 +13,13 @@ from typing import Any
 from dgraphon.api.options import byte_count
 from dgraphon.api.workspace import explained_failures
 from dgraphon.common import Array
-from dgraphon.errors import ClusterError, InputError
+from dgraphon.errors import ClusterError, DgraphonError, InputError
 from dgraphon.execution.connect import choose_executor
 from dgraphon.execution.threads import Threads
 from dgraphon.storage.folder import Folder, Location, redact
 from dgraphon.storage.graph import GraphStore
-from dgraphon.storage.graph_target import replacing_graph
-from dgraphon.storage.group import Group
+from dgraphon.storage.graph_target import find_group, replacing_graph
+from dgraphon.storage.temporary import Temporary
 
 
 @dataclass(frozen=True, repr=False)
@@ -156,11 +155,23 @@ def find_stored(
         mark in str(source) for mark in ("?", "::")
     ):
         folder = Folder(source, storage_options)
-        if Group.find(folder) is not None:
+        if _is_store(folder):
             graph = Graph(GraphStore.open(folder), describe(source))
     if graph and (given := [name for name, value in reader_options.items() if value is not None]):
         raise InputError(f"{graph.source} is already a graph, so {given[0]} cannot apply to it.")
     return graph
+
+
+def _is_store(folder: Folder) -> bool:
+    try:
+        return find_group(folder) is not None
+    except DgraphonError as error:
+        # Asked for a path below a file, a web server may answer anything, and a bucket may refuse.
+        if folder.url.startswith("http"):
+            return False
+        if isinstance(error, InputError) and not folder.is_local and folder.is_file():
+            return False
+        raise
 
 
 def reader(
@@ -189,11 +200,12 @@ def reader(
 @contextlib.contextmanager
 def _spill_folder(folder: Folder) -> Iterator[Path]:
     """Beside the graph if possible: that disk was chosen for its size, and a restart sweeps it."""
-    if folder.is_local:
-        os.makedirs(folder.url, exist_ok=True)
-    with tempfile.TemporaryDirectory(
-        prefix="spill-", dir=folder.url if folder.is_local else None
-    ) as path:
+    if not folder.is_local:
+        with contextlib.closing(Temporary()) as temporary:
+            yield Path(temporary.path)
+        return
+    os.makedirs(folder.url, exist_ok=True)
+    with tempfile.TemporaryDirectory(prefix="spill-", dir=folder.url) as path:
         yield Path(path)
 
 
@@ -206,17 +218,11 @@ def _build(
 
 
 def temporary_graph(write: Callable[[Folder], GraphStore], source: str) -> Graph:
-    path = tempfile.mkdtemp(prefix="dgraphon-")
+    temporary = Temporary()
     try:
-        graph = Graph(write(Folder(path)), source, is_temporary=True)
+        graph = Graph(write(Folder(temporary.path) / "graph"), source, is_temporary=True)
     except BaseException:
-        shutil.rmtree(path, ignore_errors=True)
+        temporary.close()
         raise
-    weakref.finalize(graph.store, _remove_own, path, os.getpid())
+    weakref.finalize(graph.store, temporary.close)
     return graph
-
-
-def _remove_own(path: str, owner: int) -> None:
-    # A forked child that exits must not take its parent's graph with it.
-    if os.getpid() == owner:
-        shutil.rmtree(path, ignore_errors=True)

@@ -1,40 +1,86 @@
 """The command line: parse, call the library, print."""
 
+import atexit
 import logging
+import os
 import signal
 import sys
+import threading
+import time
+import traceback
+from typing import Any
 
 import click
 
+from dgraphon.api.display import printable
 from dgraphon.cli.commands import group
-from dgraphon.errors import DgraphonError
+from dgraphon.errors import DgraphonError, InputError
+
+_BROKEN_PIPE = 141
+# `timeout` and batch systems send their signal twice, and tidying up must not be cut short.
+_REPEAT_SECONDS = 5.0
 
 
-class _Terminated(KeyboardInterrupt):
-    """SIGTERM, unwound like Ctrl-C."""
+class _Lines(logging.Formatter):
+    def format(self, record: logging.LogRecord) -> str:
+        return printable(super().format(record))
 
 
-def _terminate(*_: object) -> None:
-    raise _Terminated
+class _Stop:
+    """Unwinds on SIGTERM as on Ctrl-C, and remembers which it was."""
+
+    def __init__(self) -> None:
+        self.signal, self._raised = 0, -_REPEAT_SECONDS
+        for number in (signal.SIGINT, signal.SIGTERM):
+            signal.signal(number, self._receive)
+        sys.unraisablehook = self._unraisable
+
+    def _receive(self, number: int, _: object) -> None:
+        self.signal = self.signal or number
+        if time.monotonic() - self._raised > _REPEAT_SECONDS:
+            self._raised = time.monotonic()
+            raise KeyboardInterrupt
+
+    def _unraisable(self, failure: Any) -> None:
+        """Python drops an interrupt that lands in a finaliser or in a callback of the compiler."""
+        if not isinstance(failure.exc_value, KeyboardInterrupt):
+            return sys.__unraisablehook__(failure)
+        self._raised = -_REPEAT_SECONDS
+        threading.Timer(0.05, os.kill, (os.getpid(), self.signal)).start()
+
+
+def _report(error: BaseException) -> int:
+    """Print a failure, and give its exit code: never 1, which is `compare`'s word for a change."""
+    if isinstance(error, click.ClickException):
+        error.show()
+        return InputError.exit_code
+    if isinstance(error, DgraphonError):
+        click.echo(f"Error: {printable(str(error))}", err=True)
+        return error.exit_code
+    from dgraphon.storage.folder import redact
+
+    click.echo(redact("".join(traceback.format_exception(error))), err=True, nl=False)
+    return DgraphonError.exit_code
 
 
 def main() -> None:
     handler = logging.StreamHandler()
-    handler.setFormatter(logging.Formatter("%(asctime)s %(message)s", "%Y-%m-%dT%H:%M:%S"))
+    handler.setFormatter(_Lines("%(asctime)s %(message)s", "%Y-%m-%dT%H:%M:%S"))
     log = logging.getLogger("dgraphon")
     log.addHandler(handler)
     # On a terminal, the bars say what the log lines would.
     log.setLevel(logging.WARNING if sys.stderr.isatty() else logging.INFO)
-    signal.signal(signal.SIGTERM, _terminate)
+    stop = _Stop()
     try:
         code = group.main(prog_name="dgraphon", standalone_mode=False)
-    except click.ClickException as error:
-        error.show()
-        code = error.exit_code
-    except DgraphonError as error:
-        click.echo(f"Error: {error}", err=True)
-        code = error.exit_code
-    except click.Abort as error:
+    except SystemExit as error:
+        # click exits with 1 when the reader of its output has gone.
+        code = _BROKEN_PIPE if isinstance(error.__context__, BrokenPipeError) else error.code
+    except BaseException as error:
+        if not stop.signal:
+            sys.exit(_report(error))
         click.echo("Stopped. With --output, the same command resumes.", err=True)
-        code = 128 + (signal.SIGTERM if isinstance(error.__cause__, _Terminated) else signal.SIGINT)
+        # A plain exit would wait for threads that are deep in a kernel.
+        atexit._run_exitfuncs()
+        os._exit(128 + stop.signal)
     sys.exit(code)

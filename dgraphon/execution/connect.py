@@ -1,20 +1,29 @@
 """Where tasks run: on the client given, else on the attached one, else on threads."""
 
 import contextlib
+import json
 import logging
+import numbers
 import sys
+import time
 from collections.abc import Iterator
+from pathlib import Path
 from typing import Any, Protocol
 
+import psutil
+
 from dgraphon.common import Mapper
-from dgraphon.errors import ClusterError
+from dgraphon.errors import ClusterError, InputError
 from dgraphon.execution.threads import Threads, available_memory
 from dgraphon.planning.workload import Machines
 from dgraphon.storage.folder import Folder, redact
 from dgraphon.storage.group import METADATA
+from dgraphon.storage.temporary import Temporary
 
 WAIT_FOR_WORKERS = 120.0
-_CONNECT_SECONDS = 10
+_CONNECT_SECONDS, _CLOSE_SECONDS = 10, 2
+# With Dask's own setting, every large array is paged in anew: ten times slower.
+_MALLOC = {"MALLOC_TRIM_THRESHOLD_": 64 << 20, "MALLOC_MMAP_THRESHOLD_": 32 << 20}
 
 
 class Executor(Mapper, Protocol):
@@ -29,6 +38,8 @@ def choose_executor(
     wait_for_workers: float = WAIT_FOR_WORKERS,
     progress: bool | None = None,
 ) -> Executor:
+    if not isinstance(wait_for_workers, numbers.Real) or not wait_for_workers >= 0:
+        raise InputError(f"wait_for_workers must be 0 or more seconds, not {wait_for_workers}.")
     # No client can be attached unless the caller has imported distributed.
     if client is None and (distributed := sys.modules.get("distributed")):
         with contextlib.suppress(ValueError):
@@ -51,17 +62,47 @@ def executor_near(folder: Folder, client: Any) -> Executor:
 
 @contextlib.contextmanager
 def scheduler_client(address: str | None, scheduler_file: str | None) -> Iterator[Any]:
+    import dask
     import distributed
 
-    try:
-        client = distributed.Client(
-            address, scheduler_file=scheduler_file, timeout=_CONNECT_SECONDS, set_as_default=False
-        )
-    except (OSError, RuntimeError, ValueError) as error:
-        where = redact(address or str(scheduler_file))
-        raise ClusterError(f"Cannot reach the scheduler at {where}: {error}") from error
-    with client:
-        yield client
+    # Dask's own default keeps a user with a mistyped address waiting for half a minute.
+    key, own = "distributed.comm.timeouts.connect", dask.config.collect()
+    seconds = dask.utils.parse_timedelta(dask.config.get(key, _CONNECT_SECONDS, config=own))
+    address = address or _address_in(str(scheduler_file), seconds)
+    with _quiet():
+        try:
+            client = distributed.Client(address, timeout=seconds, set_as_default=False)
+        except (OSError, RuntimeError, ValueError, TypeError) as error:
+            raise ClusterError(
+                redact(f"Cannot reach the scheduler at {address}: {error or 'no answer'}")
+            ) from None
+        try:
+            yield client
+        finally:
+            with contextlib.suppress(OSError):
+                client.close(timeout=_CLOSE_SECONDS)
+
+
+def _address_in(path: str, seconds: float) -> str:
+    """The scheduler may be starting just now. Dask would wait for its file for ever."""
+    deadline = time.monotonic() + seconds
+    while True:
+        try:
+            return str(json.loads(Path(path).read_text())["address"])
+        except (OSError, ValueError, LookupError, TypeError) as error:
+            if time.monotonic() > deadline:
+                fault = error.strerror if isinstance(error, OSError) else "it names no scheduler"
+                raise ClusterError(f"Cannot use the scheduler file {path}: {fault}.") from None
+        time.sleep(0.1)
+
+
+@contextlib.contextmanager
+def _quiet() -> Iterator[None]:
+    """Dask logs tracebacks for faults that the job survives, or explains in its own error."""
+    from distributed.utils import silence_logging_cmgr
+
+    with silence_logging_cmgr(logging.CRITICAL + 1):
+        yield
 
 
 @contextlib.contextmanager
@@ -70,11 +111,19 @@ def local_client(workers: int, memory_limit: int | None) -> Iterator[Any]:
     import dask
     import distributed
 
-    # The HTTP ports are outside TLS, so they serve nothing.
-    silent = {f"distributed.{role}.http.routes": [] for role in ("scheduler", "worker")}
-    with (
-        dask.config.set(silent),
-        distributed.LocalCluster(
+    with contextlib.ExitStack() as stack:
+        # Dask's usual folder is shared between users, and on every worker's import path.
+        private = stack.enter_context(contextlib.closing(Temporary()))
+        # The HTTP ports are outside TLS, so they serve nothing.
+        routes = {f"distributed.{role}.http.routes": [] for role in ("scheduler", "worker")}
+        environ = dask.config.get("distributed.nanny.pre-spawn-environ") | _MALLOC
+        settings = {
+            "temporary-directory": private.path,
+            "distributed.nanny.pre-spawn-environ": environ,
+        }
+        stack.enter_context(dask.config.set(routes | settings))
+        stack.enter_context(_quiet())
+        cluster = distributed.LocalCluster(
             n_workers=workers,
             threads_per_worker=1,
             memory_limit=memory_limit or available_memory() // workers,
@@ -84,8 +133,17 @@ def local_client(workers: int, memory_limit: int | None) -> Iterator[Any]:
             dashboard_address="127.0.0.1:0",
             worker_dashboard_address=None,
             scheduler_kwargs={"dashboard": False},
-            silence_logs=logging.ERROR,
-        ) as cluster,
-        distributed.Client(cluster, set_as_default=False) as client,
-    ):
-        yield client
+            silence_logs=logging.CRITICAL + 1,
+        )
+        stack.enter_context(cluster)
+        stack.callback(_kill_workers, cluster)
+        yield stack.enter_context(distributed.Client(cluster, set_as_default=False))
+
+
+def _kill_workers(cluster: Any) -> None:
+    """They hold nothing, and asking them would wait for their tasks."""
+    for nanny in cluster.workers.values():
+        nanny.close_gracefully()
+        if nanny.pid is not None:
+            with contextlib.suppress(psutil.Error):
+                psutil.Process(nanny.pid).kill()

@@ -9,16 +9,20 @@ from dataclasses import dataclass
 from functools import partial
 from typing import Any, TypeVar
 
+import numpy as np
+
 from dgraphon.common import Array, Mapper
 from dgraphon.errors import DamagedError
 from dgraphon.planning.tiling import Tiling
 from dgraphon.storage.graph import GraphStore
-from dgraphon.storage.scratch import DONE, Arrays, LostWorkError, Scratch
+from dgraphon.storage.lock import repeating
+from dgraphon.storage.scratch import Arrays, LostWorkError, Scratch
 
 log = logging.getLogger("dgraphon")
 T = TypeVar("T")
 _SHARED = "shared"
 _MAX_REPAIRS = 3
+_NOTE_SECONDS = 2.0
 
 
 @dataclass(frozen=True)
@@ -39,13 +43,20 @@ class Task:
 
     def gather(self, stage: str, piece: str | int, name: str) -> list[Array]:
         """One array from every part's task of an earlier stage."""
-        return [self.scratch.load(stage, part, piece)[name] for part in range(self.tiling.parts)]
+        pieces = ((part, piece) for part in range(self.tiling.parts))
+        return [arrays[name] for arrays in self.scratch.load_each(stage, pieces)]
 
 
 class Runner:
     def __init__(self, graph: GraphStore, scratch: Scratch, tiling: Tiling, mapper: Mapper) -> None:
         self.graph, self.scratch, self.tiling, self.mapper = graph, scratch, tiling, mapper
+        # Stage times run on from where an earlier attempt left them.
         self.seconds: dict[str, float] = {}
+        with contextlib.suppress(LostWorkError):
+            noted = scratch.load(_SHARED, 0, "seconds")
+            self.seconds = {name: float(value) for name, value in noted.items()}
+        self.earlier_seconds = sum(self.seconds.values())
+        self.stages: set[str] = set()
 
     def share(self, name: str, **arrays: Array) -> None:
         """Put arrays where every later task can read them."""
@@ -55,36 +66,55 @@ class Runner:
         self, stage: str, function: Callable[..., Arrays | None], *args: Any, tasks: int = 0
     ) -> list[Arrays]:
         """Return `function(task, *args)` for each part, or for each of `tasks`, in order."""
-        count = tasks or self.tiling.parts
-        results = {k: self.scratch.load(stage, k, DONE) for k in self.scratch.finished(stage)}
-        if results:
+        count, finished = tasks or self.tiling.parts, self.scratch.finished(stage)
+        found = self.scratch.folder.each(partial(self.scratch.result, stage), finished)
+        results = {
+            k: arrays for k, arrays in zip(finished, found, strict=True) if arrays is not None
+        }
+        if results and stage not in self.stages:
             log.info("%s: %d of %d tasks were already done", stage, len(results), count)
+        self.stages.add(stage)
         call = partial(_perform, function, args, self.graph, self.scratch, self.tiling, stage)
         start = time.perf_counter()
-        results.update(self.mapper(call, [k for k in range(count) if k not in results], stage))
+        if waiting := [k for k in range(count) if k not in results]:
+            results.update(self.mapper(call, waiting, stage))
         log.debug("%s: %d tasks in %.3f s", stage, count, time.perf_counter() - start)
         return [results[k] for k in range(count)]
 
     @contextlib.contextmanager
     def timed(self, name: str) -> Iterator[None]:
-        start = time.perf_counter()
+        start = time.perf_counter() - self.seconds.get(name, 0.0)
+
+        def note() -> None:
+            self.seconds[name] = time.perf_counter() - start
+            self.share("seconds", **{key: np.array(value) for key, value in self.seconds.items()})
+
         log.info("%s: started", name)
-        yield
-        self.seconds[name] = self.seconds.get(name, 0.0) + time.perf_counter() - start
+        try:
+            with repeating(note, _NOTE_SECONDS):
+                yield
+        finally:
+            self.seconds[name] = time.perf_counter() - start
+        note()
         log.info("%s: done in %.1f s", name, self.seconds[name])
 
     def repairing(self, pipeline: Callable[[], T]) -> T:
-        """Run the pipeline; when scratch proves damaged, reopen its task and start from the top."""
-        repairs: Counter[str] = Counter()
+        """Run the pipeline; when scratch proves damaged, reopen its tasks and start again."""
+        repairs: Counter[tuple[str, int]] = Counter()
         while True:
             try:
                 return pipeline()
             except LostWorkError as error:
-                repairs[str(error)] += 1
-                if repairs[str(error)] > _MAX_REPAIRS:
+                # A stage may be lost again and again, as long as the job gets further in between.
+                repairs[where := (error.stage, len(self.stages))] += 1
+                if repairs[where] > _MAX_REPAIRS:
                     raise DamagedError(f"{error} Writing it again did not help.") from None
-                log.warning("%s Computing it again.", error)
-                self.scratch.reopen(error.stage, error.task)
+                # Damage seldom comes alone, and finding it file by file would restart for each.
+                others = sorted(self.scratch.finished(error.stage) - {error.task})
+                audit = self.mapper(partial(self.scratch.is_whole, error.stage), others, "check")
+                lost = [error.task, *(task for task, is_whole in audit if not is_whole)]
+                log.warning("%s Repeating %d task(s) of %s.", error, len(lost), error.stage)
+                self.scratch.reopen(error.stage, lost)
 
 
 def _perform(
@@ -96,7 +126,9 @@ def _perform(
     stage: str,
     index: int,
 ) -> Arrays:
-    task = Task(graph, scratch, tiling, stage, index)
-    result = function(task, *args) or {}
-    task.save(DONE, **result)
-    return result
+    # Dask runs a task again when its worker died before handing over the result.
+    if (result := scratch.result(stage, index)) is not None:
+        return result
+    return scratch.perform(
+        stage, index, lambda own: function(Task(graph, own, tiling, stage, index), *args) or {}
+    )

@@ -1,6 +1,7 @@
 """Tasks on Dask's threaded scheduler, in this process. It opens no socket."""
 
 import contextlib
+import threading
 from collections.abc import Callable, Iterator, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from functools import partial
@@ -13,9 +14,10 @@ import psutil
 
 from dgraphon.execution.progress import Progress
 from dgraphon.planning.workload import Machines
-from dgraphon.storage.folder import Folder
+from dgraphon.storage.folder import Folder, halt_on
 
 _BATCH_PER_THREAD = 256
+_INTERRUPT_SECONDS = 1.0
 
 
 def available_memory() -> int:
@@ -42,15 +44,25 @@ class Threads:
     def __call__(
         self, function: Callable[[Any], Any], items: Sequence[Any], label: str
     ) -> Iterator[tuple[Any, Any]]:
-        step = _BATCH_PER_THREAD * self.machines.threads
-        # Leaving the pool waits for running tasks, so none writes after a failure or an interrupt.
-        with (
-            contextlib.closing(Progress(label, len(items), self._progress)) as progress,
-            ThreadPoolExecutor(self.machines.threads) as pool,
-        ):
-            callbacks = [(None, None, None, lambda *_: progress.advance(), None)]
+        step, halt = _BATCH_PER_THREAD * self.machines.threads, threading.Event()
+        pool = ThreadPoolExecutor(self.machines.threads, initializer=halt_on, initargs=(halt,))
+        progress = Progress(label, len(items), self._progress)
+        callbacks: Any = [(None, None, None, lambda *_: progress.advance(), None)]
+        try:
             for start in range(0, len(items), step):
                 batch = items[start : start + step]
                 graph = {(label, k): (partial(function, item),) for k, item in enumerate(batch)}
                 results = dask.threaded.get(graph, list(graph), pool=pool, callbacks=callbacks)
                 yield from zip(batch, results, strict=True)
+        except KeyboardInterrupt:
+            # Time for a write to end. A task that computes on is halted before its next one.
+            halt.set()
+            waiter = threading.Thread(target=pool.shutdown, daemon=True)
+            waiter.start()
+            waiter.join(_INTERRUPT_SECONDS)
+            raise
+        finally:
+            progress.close()
+            interrupted = halt.is_set()
+            halt.set()
+            pool.shutdown(wait=not interrupted, cancel_futures=True)

@@ -3,6 +3,7 @@
 import hashlib
 import json
 import math
+import re
 from collections.abc import Mapping
 from dataclasses import dataclass
 from typing import Any
@@ -17,6 +18,8 @@ from dgraphon.storage.folder import Folder
 FORMAT_VERSION = 1
 METADATA = "zarr.json"
 _CHUNK_ITEMS = 1 << 20
+# Tells a record whose very name is damaged from the metadata of someone else's zarr store.
+_RECORD = re.compile(rb'"kind": "\w+",\s+"format": \d')
 
 
 def digest(value: Any) -> str:
@@ -58,19 +61,18 @@ class Group:
     @classmethod
     def find(cls, folder: Folder) -> "Group | None":
         """The dgraphon group in a folder, or None if the folder holds something else."""
-        try:
-            text = folder.read(METADATA).tobytes()
-        except (FileNotFoundError, NotADirectoryError):
+        if (text := folder.get(METADATA)) is None:
             return None
+        damaged = f"{folder}/{METADATA} is damaged"
         try:
-            attributes = json.loads(text).get("attributes") or {}
-            if "dgraphon" not in attributes:
-                return None
-            record = attributes["dgraphon"]
-            if digest(record) != attributes.get("sha256"):
-                raise ValueError("its checksum does not match")
-        except ValueError as error:
-            raise DamagedError(f"{folder}/{METADATA} is damaged: {error}.") from None
+            attributes = dict(json.loads(text).get("attributes") or {})
+        except (ValueError, TypeError, AttributeError):
+            raise DamagedError(f"{damaged}: it is not zarr metadata.") from None
+        if "dgraphon" not in attributes and not _RECORD.search(text):
+            return None
+        record = attributes.get("dgraphon", {})
+        if digest(record) != attributes.get("sha256"):
+            raise DamagedError(f"{damaged}: its checksum does not match.")
         if record["format"] > FORMAT_VERSION:
             raise InputError(
                 f"{folder} has format version {record['format']}, and this dgraphon reads up to "

@@ -1,24 +1,31 @@
 """Scratch: the checksummed files that tasks leave for one another.
 
 A task owns the files `<stage>/<task>.<piece>`. It writes `<stage>/<task>.done` last, with what it
-returns to the driver, so the `done` files are the record from which a run resumes.
+returns to the driver and the names of all that it wrote, so the `done` files are the record from
+which a run resumes.
 """
 
+import contextlib
 import json
 import math
-from collections.abc import Mapping
+from collections import deque
+from collections.abc import Callable, Iterable, Iterator, Mapping
+from concurrent.futures import Future, ThreadPoolExecutor
 from dataclasses import dataclass
+from typing import Any
 
 import numpy as np
 
 from dgraphon.common import Array, round_up
 from dgraphon.errors import DamagedError
 from dgraphon.storage.chunks import as_bytes, read_checked, write_checked
-from dgraphon.storage.folder import Folder
+from dgraphon.storage.folder import REQUESTS, Folder
 
 DONE = "done"
 Arrays = dict[str, Array]
 _ALIGNMENT = 64
+_FILES = "_files"
+_SMALL_BYTES = 1 << 20
 
 
 class LostWorkError(DamagedError):
@@ -30,6 +37,38 @@ class LostWorkError(DamagedError):
 
     def __str__(self) -> str:
         return str(self.args[0])
+
+
+class _Journal:
+    """The files that one task writes. Small ones go to an object store without waiting."""
+
+    def __init__(self, pool: ThreadPoolExecutor | None) -> None:
+        self.urls: list[str] = []
+        self._pool, self._sent = pool, deque[Future[None]]()
+
+    def write(self, folder: Folder, name: str, *parts: Any) -> None:
+        self.urls.append(f"{folder.url}/{name}")
+        if self._pool is None or sum(map(len, parts)) > _SMALL_BYTES:
+            Folder.write(folder, name, *parts)
+        else:
+            self.wait(REQUESTS - 1)
+            self._sent.append(self._pool.submit(Folder.write, folder, name, b"".join(parts)))
+
+    def wait(self, leaving: int = 0) -> None:
+        while len(self._sent) > leaving:
+            self._sent.popleft().result()
+
+
+class _TaskFolder(Folder):
+    def __init__(self, folder: Folder, journal: _Journal) -> None:
+        super().__init__(folder.url, folder.storage_options)
+        self._journal = journal
+
+    def __truediv__(self, name: str) -> Folder:
+        return _TaskFolder(super().__truediv__(name), self._journal)
+
+    def write(self, name: str, *parts: Any) -> None:
+        self._journal.write(self, name, *parts)
 
 
 @dataclass(frozen=True)
@@ -58,12 +97,47 @@ class Scratch:
             arrays[name] = data[start:end].view(dtype).reshape(shape)
         return arrays
 
+    def load_each(self, stage: str, pieces: Iterable[tuple[int, str | int]]) -> Iterator[Arrays]:
+        """Several (task, piece) in order; from an object store, several at once."""
+        return self.folder.each(lambda piece: self.load(stage, *piece), pieces)
+
+    def perform(self, stage: str, task: int, work: Callable[["Scratch"], Arrays]) -> Arrays:
+        """Do a task's work and mark it done. It cannot count on reading back what it writes."""
+        with (
+            contextlib.nullcontext()
+            if self.folder.is_local
+            else ThreadPoolExecutor(REQUESTS) as pool
+        ):
+            journal = _Journal(pool)
+            result = work(Scratch(_TaskFolder(self.folder, journal)))
+            journal.wait()
+        names = " ".join(url.removeprefix(f"{self.folder.url}/") for url in journal.urls)
+        self.save(stage, task, DONE, {**result, _FILES: np.frombuffer(names.encode(), np.uint8)})
+        return result
+
+    def result(self, stage: str, task: int) -> Arrays | None:
+        """What a task returned, if it is done."""
+        try:
+            arrays = self.load(stage, task, DONE)
+        except LostWorkError:
+            return None
+        del arrays[_FILES]
+        return arrays
+
+    def is_whole(self, stage: str, task: int) -> bool:
+        """Whether every file that a task wrote is there and sound."""
+        try:
+            names = self.load(stage, task, DONE)[_FILES].tobytes().decode().split()
+            return all(self.folder.each(lambda name: read_checked(self.folder, name).size, names))
+        except DamagedError:
+            return False
+
     def finished(self, stage: str) -> set[int]:
         names = (name.partition(".") for name in (self.folder / stage).names())
         return {int(task) for task, _, piece in names if piece == DONE}
 
-    def reopen(self, stage: str, task: int) -> None:
-        self.folder.remove(f"{stage}/{task}.{DONE}")
+    def reopen(self, stage: str, tasks: Iterable[int]) -> None:
+        self.folder.remove_files([f"{stage}/{task}.{DONE}" for task in tasks])
 
     def release(self, stage: str) -> None:
         """Free a stage's pieces once nothing needs them. It still counts as done."""

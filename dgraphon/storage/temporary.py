@@ -1,0 +1,46 @@
+"""Private temporary folders. Those of a killed process go when the next one is made."""
+
+import contextlib
+import glob
+import os
+import shutil
+import tempfile
+import weakref
+
+from dgraphon.storage.lock import flock
+
+_PREFIX, _MARK = "dgraphon-", "dgraphon-temporary"
+
+
+class Temporary:
+    """Lasts until it is closed or dropped. Its mark stays locked for as long as that."""
+
+    def __init__(self) -> None:
+        _sweep()
+        self.path = tempfile.mkdtemp(prefix=_PREFIX)
+        descriptor, unnamed = tempfile.mkstemp(dir=self.path)
+        self._finish = weakref.finalize(self, _remove, self.path, descriptor, os.getpid())
+        # Named only once locked, so that no sweep takes a folder that is just being made.
+        with contextlib.suppress(OSError):
+            if flock(descriptor):
+                os.rename(unnamed, os.path.join(self.path, _MARK))
+
+    def close(self) -> None:
+        self._finish()
+
+
+def _remove(path: str, descriptor: int, owner: int) -> None:
+    os.close(descriptor)
+    # A forked child that exits must not take its parent's files with it.
+    if os.getpid() == owner:
+        shutil.rmtree(path, ignore_errors=True)
+
+
+def _sweep() -> None:
+    for mark in glob.glob(os.path.join(glob.escape(tempfile.gettempdir()), f"{_PREFIX}*", _MARK)):
+        with contextlib.suppress(OSError):
+            folder = os.path.dirname(mark)
+            if os.lstat(folder).st_uid == os.getuid():
+                with open(mark, "rb+") as file:
+                    if flock(file.fileno()):
+                        shutil.rmtree(folder, ignore_errors=True)
