@@ -22,6 +22,8 @@ def cut(parts=1, **changes):
     def planner(*args):
         plan = make_plan(*args)
         tiling = dataclasses.replace(plan.tiling, parts=min(parts, plan.tiling.tiles), **changes)
+        if tiling.sparse:
+            tiling = dataclasses.replace(tiling, coarse_above=tiling.rows)
         return dataclasses.replace(plan, tiling=tiling)
 
     return mock.patch.object(analysis, "make_plan", planner)
@@ -51,6 +53,8 @@ def assert_exact(result, oracle):
             "sparse": st.booleans(),
             "span": st.integers(1, 3),
             "survivors": st.sampled_from([2, 32]),
+            "list_room": st.sampled_from([400, 10_000]),
+            "coarse_above": st.sampled_from([0, 1000]),
             "ball_bytes": st.sampled_from([64, 1 << 20]),
         }
     ),
@@ -77,7 +81,7 @@ def test_graphs_of_three_nodes(edges):
 @pytest.mark.parametrize("sparse", [False, True])
 def test_larger_graphs_with_little_room(kind, sparse):
     a = random_graph(kind, 700, 1)
-    with cut(parts=3, sparse=sparse, survivors=4, ball_bytes=4096):
+    with cut(parts=3, sparse=sparse, survivors=4, list_room=2000, coarse_above=0, ball_bytes=4096):
         assert_exact(dg.analyze(a, chunk_size=96), Oracle(a))
 
 
@@ -105,7 +109,7 @@ def test_counts_above_65535_do_not_wrap(sparse):
     rows[:, nodes] = False
     i, j = np.nonzero(rows)
     a = scipy.sparse.coo_array((np.ones(len(i), bool), (nodes[i], j)), shape=(n, n))
-    with cut(sparse=sparse):
+    with cut(sparse=sparse, coarse_above=0):
         result = dg.analyze(a, sample=size)
 
     class SampledRows:

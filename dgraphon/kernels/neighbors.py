@@ -53,12 +53,14 @@ def evaluate(
     Node a is paired with others[starts[a]:starts[a + 1]]. If `witnesses` has rows, the strips take
     turns at them, and each keeps per node the column that differs most from its partners.
     """
+    last = len(others) - 1
     for k in range(len(strips)):
         base, first = k * strips.shape[1] * LANES, first_column + k * LANES
         slot = first // LANES % max(1, len(witnesses)) * len(nodes)
         for a in range(len(nodes)):
             at = base + item(nodes, a) * LANES
             own = load(strips, at)
+            prefetch(strips, at + strips.shape[1] * LANES)
             zero, skips = splat(0, own), splat(skip, own)
             # A node among its twins differs from none of them; it gets columns that it reaches.
             score = where_less(own, skips, minimum(own, splat(1, own)), zero)
@@ -67,8 +69,8 @@ def evaluate(
                 other = load(strips, base + j * LANES)
                 difference = where_less(maximum(own, other), skips, gap(own, other), zero)
                 score = add_clipped(score, difference)
-                if less(splat(item(proxies, pair), own), difference):
-                    put(proxies, pair, largest(difference))
+                prefetch(strips, base + item(others, min(pair + 24, last)) * LANES)
+                put(proxies, pair, max(item(proxies, pair), largest(difference)))
                 if j // LANES == first // LANES:
                     put(commons, pair, item(strips, at + j - first))
             if len(witnesses) and less(splat(item(witnesses, slot + a) >> 48, own), score):
@@ -96,101 +98,42 @@ def scan(
     first_column: int,
     n_columns: int,
     skip: int,
-    first_node: int,
+    nodes: Array,
     witnesses: Array,
     tops: Array,
-    slots: Array,
-    node_heaps: Array,
-    column_slots: Array,
-    column_heaps: Array,
+    heaps: Array,
     lanes: Array,
-    column_ties: Array,
 ) -> None:
-    """Bound f(i,j) by i's witnesses, for consecutive nodes i and each column j; keep the lowest.
+    """Bound f(i,j) by i's witnesses, for each node i and column j, and keep i's lowest keys.
 
-    Node i keeps keys in node_heaps[slots[i]], whose largest is tops[i], or 0 if it keeps none.
-    Column j keeps the same bounds, as keys of i, in column_heaps[column_slots[j]] unless that is
-    negative. `lanes` holds 0..31 and room for two vectors; `column_ties` is room for one.
+    A strip is dropped as soon as none of its columns could enter the node's heap. `tops` has each
+    heap's largest key, and `lanes` holds 0..31 and room for one more vector.
     """
-    count, size, column_size = witnesses.shape[1], node_heaps.shape[1], column_heaps.shape[1]
+    count, size = witnesses.shape[1], heaps.shape[1]
     numbers = load(lanes, 0)
     zero, one, skips = splat(0, numbers), splat(1, numbers), splat(skip, numbers)
     for k in visits:
         base, first = k * strips.shape[1] * LANES, first_column + k * LANES
         start = where_less(numbers, splat(min(LANES, n_columns - first), numbers), zero, skips)
-        listening = False
-        for lane in range(LANES):
-            slot = column_slots[first + lane]
-            top = column_heaps[slot, 0] if slot >= 0 else 0
-            lanes[LANES + lane], column_ties[lane] = top >> 32, top & INDEX
-            listening |= top > 0
-        for a in range(len(witnesses)):
-            top, i = item(tops, a), first_node + a
-            if top == 0 and not listening:
-                continue
+        for a in range(len(nodes)):
+            top = item(tops, a)
             prefetch(witnesses, (a + 8) * count)
+            prefetch(witnesses, (a + 8) * count + WITNESS_STEP)
             # Below the index of a heap's top, a bound that ties with it still gets in.
             level = splat(top >> 32, numbers)
             tied = splat(min(max((top & INDEX) - first, 0), LANES), numbers)
-            own_limit = where_less(numbers, tied, add(level, one), level)
-            levels, ties = load(lanes, LANES), load(column_ties, 0)
-            column_limit = where_less(splat(i, ties), ties, add(levels, one), levels)
-            limit, bound = maximum(own_limit, column_limit), start
+            limit, bound, alive = where_less(numbers, tied, add(level, one), level), start, 0
             for at in range(a * count, (a + 1) * count, WITNESS_STEP):
                 bound = _raise_bound(strips, base, witnesses, at, skips, bound)
                 alive = less(bound, limit)
                 if not alive:
                     break
-            if not alive:
-                continue
-            store(lanes, 2 * LANES, bound)
+            if alive:
+                store(lanes, LANES, bound)
             while alive:
                 lane = lowest_bit(alive)
                 alive &= alive - 1
-                j, high = first + lane, item(lanes, 2 * LANES + lane) << 32
-                if j == i:
-                    continue
-                if high | j < top:
-                    top = replace_top(node_heaps, item(slots, a) * size, size, high | j)
+                key = item(lanes, LANES + lane) << 32 | first + lane
+                if key < top and first + lane != item(nodes, a):
+                    top = replace_top(heaps, a * size, size, key)
                     put(tops, a, top)
-                if high | i < item(lanes, LANES + lane) << 32 | item(column_ties, lane):
-                    at = item(column_slots, j) * column_size
-                    new = replace_top(column_heaps, at, column_size, high | i)
-                    lanes[LANES + lane], column_ties[lane] = new >> 32, new & INDEX
-
-
-@tight_kernel
-def _at_least(cutoff: int, j: int) -> int:
-    """The lowest key of j that is not below `cutoff`."""
-    return ((cutoff >> 32) + (j < (cutoff & INDEX))) << 32 | j
-
-
-@tight_kernel
-def join(
-    best: Array, forward: Array, backward: Array, part_of: Array, seen: Array, out: Array
-) -> None:
-    """Keep in the heap out[a] node a's lowest keys, bounded by its witnesses and by the other's.
-
-    forward[part, a] is the heap of bounds by its own witnesses, backward[a] that by the others'.
-    A pair that is missing from a heap lies above its top. `seen` is all zeros, before and after.
-    """
-    size = out.shape[1]
-    for a in range(len(best)):
-        for key in backward[a]:
-            if key < best[a]:
-                seen[key & INDEX] = key + 1
-        for part in range(len(forward)):
-            for key in forward[part, a]:
-                if key < best[a]:
-                    j = key & INDEX
-                    both = max(key, seen[j] - 1 if seen[j] else _at_least(backward[a, 0], j))
-                    seen[j] = 0
-                    if both < out[a, 0]:
-                        replace_top(out, a * size, size, both)
-        for key in backward[a]:
-            j = key & INDEX
-            if key < best[a] and seen[j]:
-                both = max(key, _at_least(forward[part_of[j], a, 0], j))
-                seen[j] = 0
-                if both < out[a, 0]:
-                    replace_top(out, a * size, size, both)

@@ -18,14 +18,14 @@ I1, I32, I64 = ir.IntType(1), ir.IntType(32), ir.IntType(64)
 
 
 class Vector(types.Type):  # type: ignore[misc]
-    def __init__(self, bits: int) -> None:
-        self.bits = bits
-        super().__init__(f"Vector{bits}")
+    def __init__(self, bits: int, lanes: int = LANES) -> None:
+        self.bits, self.lanes = bits, lanes
+        super().__init__(f"Vector{lanes}x{bits}")
 
 
 class _VectorModel(models.PrimitiveModel):  # type: ignore[misc]
     def __init__(self, manager: Any, vector: Vector) -> None:
-        super().__init__(manager, vector, ir.VectorType(ir.IntType(vector.bits), LANES))
+        super().__init__(manager, vector, ir.VectorType(ir.IntType(vector.bits), vector.lanes))
 
 
 register_model(Vector)(_VectorModel)
@@ -105,10 +105,16 @@ def load(builder: Any, array: Any, offset: Any) -> Any:
     return builder.load(vector_at(builder, array, offset), align=1)
 
 
+@operation(lambda array, _: Vector(array.dtype.bitwidth, 2 * LANES))
+def load_double(builder: Any, array: Any, offset: Any) -> Any:
+    """64 lanes, which bytes need to fill a register. They cannot be compared."""
+    return builder.load(vector_at(builder, array, offset, 2 * LANES), align=1)
+
+
 @operation(nothing)
 def store(builder: Any, array: Any, offset: Any, vector: Any) -> None:
     """Store a vector, widened or truncated to the array's type."""
-    pointer = vector_at(builder, array, offset)
+    pointer = vector_at(builder, array, offset, vector.type.count)
     builder.store(_resize(builder, vector, pointer.type.pointee), pointer, align=1)
 
 
@@ -133,7 +139,7 @@ def prefetch(builder: Any, array: Any, offset: Any) -> None:
 
 @operation(_last)
 def splat(builder: Any, value: Any, like: Any) -> Any:
-    return broadcast(builder, _resize(builder, value, like.type.element))
+    return broadcast(builder, _resize(builder, value, like.type.element), like.type.count)
 
 
 @operation(_last)
@@ -170,6 +176,20 @@ def minimum(builder: Any, a: Any, b: Any) -> Any:
 def gap(builder: Any, a: Any, b: Any) -> Any:
     """|a − b|."""
     return builder.sub(call(builder, "umax", a, b), call(builder, "umin", a, b))
+
+
+@operation(_first)
+def circular_gap(builder: Any, a: Any, b: Any) -> Any:
+    """|a − b| the short way round, as the lanes wrap."""
+    return call(builder, "abs", builder.sub(a, b), I1(0))
+
+
+@operation(lambda *_: Vector(32))
+def scale(builder: Any, a: Any, factor: Any) -> Any:
+    """a × factor / 65536, rounded down, modulo 65536."""
+    wide = _resize(builder, a, ir.VectorType(I32, LANES))
+    product = builder.mul(wide, broadcast(builder, builder.trunc(factor, I32)))
+    return builder.lshr(product, broadcast(builder, I32(16)))
 
 
 @operation(_integer)

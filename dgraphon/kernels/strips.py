@@ -6,7 +6,7 @@ passes can visit rows in any order.
 
 from dgraphon.common import Array
 from dgraphon.kernels.jit import tight_kernel
-from dgraphon.kernels.simd import LANES, item, load, put, store, transpose_square
+from dgraphon.kernels.simd import LANES, item, load, prefetch, put, store, transpose_square
 
 
 @tight_kernel
@@ -30,8 +30,13 @@ def count_paths(
     starts: Array, neighbors: Array, back_starts: Array, back: Array, strip: Array
 ) -> None:
     """Add to each lane the paths of two edges from its node; `back` lists each node's rows."""
+    last = starts[-1] - 1
     for lane in range(len(starts) - 1):
         for edge in range(starts[lane], starts[lane + 1]):
+            prefetch(back_starts, item(neighbors, min(edge + 8, last)))
+            ahead = item(back_starts, item(neighbors, min(edge + 3, last)))
+            for line in range(4):
+                prefetch(back, ahead + 16 * line)
             middle = item(neighbors, edge)
             for at in range(item(back_starts, middle), item(back_starts, middle + 1)):
                 cell = item(back, at) * LANES + lane

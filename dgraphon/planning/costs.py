@@ -4,7 +4,6 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from dgraphon.common import ceil_div
 from dgraphon.planning.tiling import CANDIDATES, LANES, PIVOTS, Tiling
 from dgraphon.planning.workload import Workload
 
@@ -55,14 +54,14 @@ def stage_costs(work: Workload, tiling: Tiling, gram_rate: float = GRAM_RATE) ->
         gram_seconds += _WRITE * (stored + 2 * packed) + _READ * (traffic - stored)
         one_pass = _READ * pass_bytes
 
-    offers = 8 * s * ceil_div(2 * tiling.witnesses, tiling.parts)
-    witnesses, heaps = 8 * s * tiling.witnesses, 8 * part * tiling.survivors
+    offers = 8 * s * tiling.offers
+    witnesses, heaps = 8 * tiling.witness_room, 8 * part * tiling.survivors
     neighbor_peak = max(
         4 * PIVOTS * size * s + 32 * PIVOTS * part,
         held + offers * (1 + 1 / tiling.parts) + CANDIDATES * (8 + 2 * size) * s,
         held + 4 * CANDIDATES * (8 + 2 * size) * s + heaps,
         held + witnesses * (1 + 2 / tiling.parts) + 2.5 * heaps + 16 * s,
-        2 * offers + 8 * part * tiling.witnesses,
+        2 * offers + 0,
         4 * heaps + 4 * CANDIDATES * 48 * part * 4,
     )
     shuffled = max(offers * tiling.parts + witnesses, witnesses + 2.5 * heaps * tiling.parts)

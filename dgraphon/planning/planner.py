@@ -113,30 +113,34 @@ def _tiling(
     s, row_bytes = work.rows, work.nodes // 8 + 1
     # Counts reach the largest degree, and one more value must be free.
     dtype, size = ("uint16", 2) if work.max_degree < 65535 else ("uint32", 4)
-    witnesses = _clamp(min(s / 160, 0.35 * memory / (8 * s)), 16, 512) // 8 * 8
-    survivors = _clamp(s / 400, 32, 256)
+    witnesses = _clamp(0.32 * s**0.7, 32, 64 if sparse else 2048)
+    survivors = _clamp(s / 400, 64, 1024)
     # Several parts per core even out the load; on a small graph they only add files.
     parts = cores * _clamp(s / cores / 2500, 1, 8 if cores < 8 else 2)
-    parts = _clamp(max(parts, 40 * s * max(survivors, witnesses) / memory), 1, ceil_div(s, 256))
+    parts = _clamp(max(parts, 32 * s * max(survivors, witnesses) / memory), 1, ceil_div(s, 256))
     largest = _MAX_TILE if sparse else min(0.45 * memory / (s * size), 0.2 * memory / row_bytes)
     largest = _clamp(largest, LANES, _MAX_TILE) // LANES * LANES
     even = ceil_div(s, parts * ceil_div(s, parts * largest))
     tile = round_up(min(chunk_size, s) if chunk_size else even, LANES)
     tiles = ceil_div(s, tile)
+    parts = min(parts, tiles)
     # A Gram task reads each tile of rows once for `span` products, and lasts some seconds at most.
     seconds = tile * tile * work.nodes / GRAM_RATE
     span = min(
         tiles / math.sqrt(16 * cores), math.sqrt(4 / seconds), 0.8 * memory / tile / row_bytes - 2
     )
-    ball_bytes = _clamp(s * s / 50, 1 << 20, min(memory / 6, 0.1 * memory * tiles / work.radii))
+    ball_bytes = _clamp(s * s / 32, 1 << 20, min(memory / 6, 0.1 * memory * tiles / work.radii))
     return Tiling(
         rows=s,
         dtype=dtype,
         sparse=sparse,
         tile=tile,
-        parts=min(parts, tiles),
+        parts=parts,
         span=_clamp(span, 1, 16),
-        witnesses=witnesses,
+        offers=ceil_div(witnesses, parts),
+        coarse_above=s if sparse or s < 2000 else s // 4,
         survivors=survivors,
+        witness_room=32 * s,
+        list_room=max(64 * ceil_div(s, parts), min(memory // 64, 1 << 18)),
         ball_bytes=ball_bytes,
     )

@@ -22,8 +22,11 @@ class Tiling:
     tile: int
     parts: int
     span: int  # tiles along each side of a Gram task
-    witnesses: int  # per node
-    survivors: int  # pairs per node that a scan keeps from each side
+    offers: int  # witnesses per node among each part's columns
+    coarse_above: int  # open nodes beyond which all pairs are bounded coarsely
+    survivors: int  # pairs per node that those bounds shortlist
+    witness_room: int  # witnesses that a scan holds for all open nodes, besides the pivots
+    list_room: int  # pairs that a scan shortlists for all the nodes of one part
     ball_bytes: int  # what one radius may send to its merge in one round
 
     @property
@@ -39,6 +42,11 @@ class Tiling:
     def skip(self) -> int:
         """A value above every count, which still fits 32 bits when doubled."""
         return min(int(np.iinfo(self.dtype).max), 1 << 30)
+
+    @property
+    def parts_per_block(self) -> int:
+        """Parts whose rows, at 64 bytes each, fit half an L2 cache."""
+        return max(1, 8192 // self.part_size)
 
     def part_tiles(self, part: int) -> range:
         return range(part * self.tiles // self.parts, (part + 1) * self.tiles // self.parts)

@@ -1,0 +1,56 @@
+"""The exact nearest neighbour m(i) under the proxy f, equation (10), without the n³ scan.
+
+Any column k ≠ i, j bounds f(i,j) from below. Each round shortlists every open node's lowest-bounded
+pairs, and evaluates in full those whose bound is below the node's best so far. The node is settled
+when its *frontier*, a bound on all pairs off the shortlist, is not below its best.
+
+1. Pivot columns, shared by all nodes, settle most nodes of a graph with geometry. Evaluating this
+   round also finds each node's *witnesses*, the columns where it stands out from its shortlist.
+2. Where noise keeps many nodes open, all pairs are bounded coarsely by both nodes' witnesses.
+3. The rest are bounded by pivots and their own witnesses, with ever longer shortlists and fewer
+   nodes at a time, so that memory is bounded and the search ends on any graph.
+"""
+
+import itertools
+import logging
+
+import numpy as np
+
+from dgraphon.common import Array
+from dgraphon.execution.runner import Runner
+from dgraphon.kernels.neighbors import INDEX
+from dgraphon.planning.tiling import Tiling
+from dgraphon.stages.neighbors.coarse import shortlist_coarsely
+from dgraphon.stages.neighbors.evaluation import FIRST_ROUND, Search, cuts
+from dgraphon.stages.neighbors.scans import shortlist_by_pivots, shortlist_by_witnesses
+
+log = logging.getLogger("dgraphon")
+
+
+def find_neighbors(runner: Runner) -> tuple[Array, Array]:
+    """Return m(i) as positions, and G[i, m(i)]."""
+    tiling, search = runner.tiling, Search(runner)
+    search.settle(FIRST_ROUND, np.arange(tiling.rows), shortlist_by_pivots(runner))
+    if len(nodes := search.open_nodes()) > tiling.coarse_above:
+        name = "neighbors-1"
+        search.settle(name, nodes, shortlist_coarsely(runner, name, search, nodes))
+    lengths = np.zeros(tiling.rows, np.int64)
+    for number in itertools.count(2):
+        if not len(nodes := search.open_nodes()):
+            break
+        nodes, size = _next_batch(tiling, nodes, lengths)
+        name, lengths[nodes] = f"neighbors-{number}", size
+        log.debug("%s: lists of %d for %d nodes", name, size, len(nodes))
+        search.settle(name, nodes, shortlist_by_witnesses(runner, name, search, nodes, size))
+    runner.scratch.release(f"{FIRST_ROUND}-evaluate-0")
+    return search.best & INDEX, search.common
+
+
+def _next_batch(tiling: Tiling, nodes: Array, lengths: Array) -> tuple[Array, int]:
+    """The open nodes to scan next, and the length of their lists: at least twice their last."""
+    last = int(lengths[nodes].min())
+    nodes = nodes[lengths[nodes] == last]
+    groups = [nodes[cut] for cut in cuts(tiling, nodes)]
+    size = tiling.list_room // max(map(len, groups))
+    size = min(max(size, 2 * last, 2), tiling.rows)
+    return np.concatenate([group[: max(1, tiling.list_room // size)] for group in groups]), size
