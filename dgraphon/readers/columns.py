@@ -122,6 +122,8 @@ def _is_log(sample: Sample, first: Pair, after: Pair) -> bool:
     numeric = [sample.is_numeric(k) for k in after]
     if [True, False] in (stamps, fractions) or not any(numeric):
         return True
+    if sample.avoids_loops(after) and sample.likeness(after) > 0.5:
+        return True
     if not (all(numeric) and sample.all_match(after[1], r"\d+") and sample.ascends(first[0])):
         return False
     if sample.rows < ENOUGH_ROWS:

@@ -151,6 +151,13 @@ def test_a_contact_log_is_read_right_or_refused(read_text, start, step, n):
     assert read_text(text, columns="2,3").edges == expected
 
 
+def test_a_log_out_of_order_whose_times_look_like_ids_is_refused(read_text):
+    rng = np.random.default_rng(3)
+    rows = [(rng.integers(30), *rng.choice(30, 2, replace=False)) for _ in range(600)]
+    with pytest.raises(InputError, match="--columns 2,3"):
+        read_text("".join(f"{t} {u} {v}\n" for t, u, v in rows))
+
+
 @pytest.mark.parametrize("top", [3, 20, 40, 1000])
 @pytest.mark.parametrize("n", [30, 3000])
 def test_whole_weights_are_not_taken_for_ids(read_text, top, n):
