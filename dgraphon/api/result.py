@@ -63,6 +63,7 @@ class Result:
         fields: dict[str, Any] = {
             name: tuple(value) if isinstance(value, list) else value
             for name, value in record["dimension"].items()
+            if name in Dimension.__dataclass_fields__
         }
         self.dimension = Dimension(**fields)
         self.blocks = self.dimension.blocks
@@ -115,9 +116,10 @@ class Result:
 
         return curve_table(self)
 
-    def thinned(self, most: int) -> "Result":
-        """The same result at `most` of its radii, for the questions that cost time per radius."""
-        kept, arrays = spread(len(self.radii), most), dict(self._arrays)
+    @cached_property
+    def brief(self) -> "Result":
+        """The same result at a few of its radii, for the questions that cost time per radius."""
+        kept, arrays = spread(len(self.radii), summaries.CURVE_ROWS), dict(self._arrays)
         for name in arrays.keys() & {"radii", "null_covering_numbers"}:
             arrays[name] = arrays[name][kept]
         return Result(self.record, arrays, self.folder, self._graph, self._client)

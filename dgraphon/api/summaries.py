@@ -41,7 +41,7 @@ def answer(dimension: Dimension) -> str:
 
 
 def summarise_result(result: Result, lower_bounds: bool = False) -> Summary:
-    dimension, shown = result.dimension, result.thinned(CURVE_ROWS)
+    dimension, shown = result.dimension, result.brief
     radii, numbers = shown.radii.tolist(), shown.covering_numbers.tolist()
     table = {"radius": _short(radii), "balls": integers(numbers)}
     if lower_bounds:

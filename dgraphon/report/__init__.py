@@ -14,7 +14,7 @@ from dgraphon.api import display, plots
 from dgraphon.api.files import Destination
 from dgraphon.api.packing import packing_test
 from dgraphon.api.result import BlockModel, Result, load_result
-from dgraphon.api.summaries import CURVE_ROWS, describe_machines
+from dgraphon.api.summaries import describe_machines
 from dgraphon.api.workspace import explained_failures
 from dgraphon.errors import DgraphonError, InputError
 from dgraphon.storage.folder import Location
@@ -49,7 +49,7 @@ def write_report(
 
 
 def _page(result: Result, read_graph: bool) -> str:
-    radius, shown = _cell_radius(result), result.thinned(CURVE_ROWS)
+    radius, shown = _cell_radius(result), result.brief
     test = bounded = model = None
     omitted = "They read the graph again. Run `dgraphon report` on this run to add them."
     if read_graph:
