@@ -1,17 +1,23 @@
-"""Recognising a block model: a flat step of the covering curve, with only noise inside it."""
+"""Recognising a block model: a flat step of the covering curve, with only noise inside it.
+
+Noise makes short steps too, and so does any space near its diameter. A step of height K counts
+only if the probes fall into K separate clusters, none of which varies more than one block must.
+"""
 
 from dataclasses import dataclass
 
 import numpy as np
 
 from dgraphon.common import Array
+from dgraphon.inference import clusters
 from dgraphon.inference.profile import Profile
 
-MIN_BLOCK = 8
-# In noise units: a block's nodes lie this near each other, and a stray one no further than that.
-BLOCK_RADIUS, STRAY_RADIUS = 3.0, 5.0
-# The share of a cell's pairs that may lie just outside it.
-MAX_SHELL = 0.05
+MIN_MEAN_BLOCK = 8
+# In standard deviations of D: a step must end above the first, and start below the second.
+STEP_END, STEP_START = 2.0, 8.0
+MAX_TRIES = 6
+# Clusters are separate when under 5% of any one's nodes lie in the middle third between centres.
+MIDDLE, MAX_IN_MIDDLE = 1 / 3, 0.05
 
 
 @dataclass(frozen=True)
@@ -25,57 +31,86 @@ class Step:
 
 def find_step(profile: Profile, thresholds: Array, covering_numbers: Array) -> Step | None:
     """The step whose balls are blocks. `thresholds` are the radii in units of D."""
-    size = len(profile.nodes.degrees)
-    noise = float(np.quantile(profile.noise, 0.9))
+    nodes = profile.nodes
+    # Isolated nodes and lone hubs may have balls of their own, but are not among the probes.
+    unseen = int(nodes.isolated > 0) + int(nodes.guarded.sum())
+    tries = [
+        (step, count)
+        for step in _steps(profile, thresholds, covering_numbers)
+        for count in sorted({step.height - unseen, step.height - min(unseen, 1), step.height})
+        if 1 <= count <= len(profile.probes)
+    ]
+    return next((step for step, count in tries[:MAX_TRIES] if _are_blocks(profile, count)), None)
+
+
+def _steps(profile: Profile, thresholds: Array, covering_numbers: Array) -> list[Step]:
+    """Runs of two radii or more that reach just above the noise floor, the widest first."""
+    nodes = profile.nodes
+    size = len(nodes.degrees)
+    # Where a norm is a degree, the cover sees every distance shifted by the difference.
+    excess = np.max(profile.degrees - profile.norms) if nodes.copied[nodes.distinct].any() else 0
+    latest = STEP_START * profile.noise.max() + 2 * excess
     firsts = np.flatnonzero(np.diff(covering_numbers, prepend=-1))
-    found = None
-    for first, last in zip(firsts, np.append(firsts[1:], len(thresholds)) - 1, strict=True):
-        height = int(covering_numbers[first])
-        top = np.inf if height == 1 else thresholds[last]
-        wide = (last > first or height == 1) and top >= noise
-        if not wide or height > min(size / MIN_BLOCK, 2 * np.sqrt(size)):
-            continue
-        limit = min(max(top, BLOCK_RADIUS * noise), np.finfo(float).max)
-        cells = profile.distances <= limit
-        pairs = np.count_nonzero(cells)
-        shell = np.count_nonzero(profile.distances <= limit + noise) - pairs
-        if shell > MAX_SHELL * pairs:
-            continue
-        if not _only_noise(profile, cells):
-            # Larger balls hold whatever structure these do.
-            break
-        found = Step(height, int(first), int(last))
-        # One stray node can hold up a step within the noise; the next step then counts.
-        if top >= STRAY_RADIUS * noise + profile.distances[cells].sum() / max(pairs, 1):
-            break
-    return found
+    lasts = np.append(firsts[1:], len(thresholds)) - 1
+    steps = [
+        Step(int(height), int(first), int(last))
+        for height, first, last in zip(covering_numbers[firsts], firsts, lasts, strict=True)
+        if thresholds[first] <= latest
+        and height <= min(size / MIN_MEAN_BLOCK, 2 * np.sqrt(size))
+        and (
+            height == 1
+            or (last > first and thresholds[last] >= STEP_END * np.median(profile.noise))
+        )
+    ]
+    return sorted(steps, key=lambda step: step.first - step.last)
 
 
-def _only_noise(profile: Profile, cells: Array) -> bool:
-    """Whether the probes in each landmark's cell vary as the nodes of one block must.
+def _are_blocks(profile: Profile, count: int) -> bool:
+    # The noise of a node's degree moves all its counts together, and would outweigh the rest.
+    points = profile.counts - np.rint(0.8 * profile.counts.mean(axis=1, keepdims=True))
+    centers, distances = clusters.refine(points, clusters.farthest_first(points, count))
+    labels = distances.argmin(axis=1)
+    members = clusters.memberships(labels)
+    if len(members) < count:
+        return False
+    between = clusters.squared_distances(centers, centers) + (centers**2).sum(axis=1)[:, None]
+    in_middle = distances - distances.min(axis=1, keepdims=True) < MIDDLE * between[labels]
+    if (members @ in_middle.any(axis=1) > MAX_IN_MIDDLE * members.sum(axis=1)).any():
+        return False
+    return _only_noise(profile, members)
+
+
+def _only_noise(profile: Profile, members: Array) -> bool:
+    """Whether each cluster's degrees and counts vary as those of one block must.
 
     Within a block a degree has variance V = sum W(1 - W) = degree - norm. The common neighbours
     with a landmark are a part of that sum of independent edges. So if b is their slope on the
     degree, their residual variance is b(1 - b)V, whatever the block's probabilities are.
     """
-    sizes = cells.sum(axis=0)
-    if not (sizes > 2).any():
+    members = members[members.sum(axis=1) > 2]
+    if not len(members):
         return True
-    counts, degrees = profile.counts * cells, profile.degrees
-    sums, weights = counts.sum(axis=0), cells.astype(float)
-    sizes, degree_sums = np.maximum(sizes, 1), degrees @ weights
-    count_squares = np.einsum("ij,ij->j", counts, counts) - sums**2 / sizes
-    degree_squares = degrees**2 @ weights - degree_sums**2 / sizes
-    products = degrees @ counts - sums * degree_sums / sizes
-    slope = products / np.maximum(degree_squares, 1)
-    variance = profile.nodes.copies * (degree_sums - sums) / sizes
-    freedom = np.maximum(sizes - 2, 0)
-    residual = np.sum((count_squares - slope * products)[freedom > 0])
-    expected = freedom @ (np.maximum(slope * (1 - slope), 0) * variance)
-    # Four standard errors, and a margin for what the formulas leave out.
-    tolerance = 1.04 + 4 * np.sqrt(4 / freedom.sum()) + 2 * len(sizes) / freedom.sum()
-    degree_tolerance = 1.1 + 4 * np.sqrt(2 / len(degrees))
+    counts, degrees, sizes = profile.counts, profile.degrees, members.sum(axis=1, keepdims=True)
+    sums, degree_sums = members @ counts, members @ degrees[:, None]
+    squares = members @ counts**2 - sums**2 / sizes
+    degree_squares = members @ degrees[:, None] ** 2 - degree_sums**2 / sizes
+    products = (members * degrees) @ counts - sums * degree_sums / sizes
+    slopes = np.clip(products / np.maximum(degree_squares, 1), 0, 1)
+    # The sums of squares that a block's degrees have on average.
+    norm_sums = (members * profile.norms).sum(axis=1, keepdims=True)
+    variation = profile.nodes.copies * (degree_sums - norm_sums) * (1 - 1 / sizes)
+    residual = (squares - slopes * products).sum(axis=1)
+    expected = (slopes * (1 - slopes) * variation).sum(axis=1)
+    # Four standard errors, and a margin for the error of the norms.
+    margin = 1.04 + 0.4 * profile.nodes.copied[profile.probes].mean()
+    freedom = sizes[:, 0] - 2
     return bool(
-        residual <= tolerance * expected
-        and degree_squares.sum() <= degree_tolerance * ((sizes - 1) @ variance)
+        np.all(
+            residual
+            <= (margin + 4 * np.sqrt(2 / freedom / counts.shape[1]) + 8 / freedom) * expected
+        )
+        and np.all(
+            degree_squares[:, 0]
+            <= (margin + 5 * np.sqrt(2 / freedom) + 8 / freedom) * variation[:, 0]
+        )
     )

@@ -121,7 +121,10 @@ class Profile:
         self.nodes, self.probes = nodes, probes
         rungs = len(nodes.ranks)
         self.ladder, self.far, self.norms = rows[:, :rungs], rows[:, rungs], rows[:, rungs + 1]
-        self.counts = np.ascontiguousarray(rows[:, rungs + 2 :])
+        self.counts = rows[:, rungs + 2 :].copy()
+        self.same = probes[:, None] == nodes.landmarks
+        # On the diagonal G holds a degree, which is no inner product.
+        self.counts[self.same] = np.rint(self.norms[self.same.any(axis=1)])
         self.degrees = nodes.degrees[probes].astype(float)
         # Between near nodes D has variance sum W²(1 - W)(5 - 3W) over all nodes. Degree and
         # norm give the first two moments of W; the others are those of a two-valued W.
@@ -134,5 +137,5 @@ class Profile:
         """D from each probe to each landmark, as the cover sees it; inf from a node to itself."""
         norms, landmarks = self.nodes.norms.astype(float), self.nodes.landmarks
         distances = norms[self.probes, None] + norms[landmarks] - 2 * self.counts
-        distances[self.probes[:, None] == landmarks] = np.inf
+        distances[self.same] = np.inf
         return np.asarray(distances)
