@@ -94,7 +94,7 @@ def packing_test(
 
 
 class _Search:
-    """Works on positions among the result's nodes, with norms that the hub guard has not touched."""
+    """Works on positions among the result's nodes, and on norms without the hub guard."""
 
     def __init__(self, result: Result, bound: str, alpha: float) -> None:
         self._result, self._graph, self._norms = result, result.graph, result.common_neighbors

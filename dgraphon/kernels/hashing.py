@@ -9,7 +9,7 @@ import numpy as np
 
 from dgraphon.common import Array
 from dgraphon.kernels.jit import tight_kernel
-from dgraphon.kernels.simd import popcount
+from dgraphon.kernels.simd import item, popcount
 
 
 @tight_kernel
@@ -54,7 +54,7 @@ def summarise_lists(starts: Array, neighbors: Array, first_row: int, out: Array)
         node, at, end = first_row + row, starts[row], starts[row + 1]
         total, own = np.uint64(0), np.uint64(0)
         while at < end:
-            position, word = np.int64(neighbors[at] >> 6), np.uint64(0)
+            position, word = item(neighbors, at) >> 6, np.uint64(0)
             while at < end and neighbors[at] >> 6 == position:
                 word |= np.uint64(1) << np.uint64(neighbors[at] & 63)
                 at += 1

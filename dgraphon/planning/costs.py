@@ -1,22 +1,26 @@
-"""Peak memory, scratch, traffic, tasks and time of each stage, as arithmetic on a tiling."""
+"""Peak memory, scratch, traffic, tasks and time of each stage, as arithmetic on a tiling.
+
+Memory and scratch are worst cases. Passes and seconds are typical: they depend on the graph.
+"""
 
 from dataclasses import dataclass
 
 import numpy as np
 
+from dgraphon.common import ceil_div, round_up
 from dgraphon.planning.tiling import CANDIDATES, LANES, PIVOTS, Tiling
 from dgraphon.planning.workload import Workload
 
 # Core-seconds, fitted to the benchmarks in docs/performance.md.
 GRAM_RATE = 3.0e12  # bit products per second
-_READ = 0.25e-9  # per byte read from scratch and checked
-_WRITE = 0.6e-9
-_PATH = 1.3e-9  # per path of two edges counted
-_CLEAR = 0.03e-9  # per entry of a sparse strip
-_NEIGHBOR_WORK, _COVER_WORK = 3.0e-9, 1.5e-9  # per entry of G
-_TASK = 2e-3
-# Typical passes over G. The counts depend on the graph.
-_NEIGHBOR_PASSES, _COVER_ROUNDS = 3, 5
+_READ, _WRITE = 0.2e-9, 1.5e-9  # per byte of scratch
+_FILE, _TASK = 40e-6, 1e-3
+_PATH, _CLEAR = 1.0e-9, 0.04e-9  # per path of two edges, and per entry of a sparse strip
+_WITNESS = 0.6e-9 / 64  # per pair and coarse witness
+_SEARCH, _COVER = 2.2e-9, 1.4e-9  # per pair, besides reading
+_COVER_ROUNDS = 4
+# The share of graphs like the benchmarks' on which the coarse bounds are needed, in effect.
+_NOISY = 0.5
 
 
 @dataclass(frozen=True)
@@ -30,68 +34,102 @@ class StageCost:
 
 
 def stage_costs(work: Workload, tiling: Tiling, gram_rate: float = GRAM_RATE) -> list[StageCost]:
-    s, size, part = tiling.rows, np.dtype(tiling.dtype).itemsize, tiling.part_size
-    tile_bits = tiling.tile * (work.nodes // 8 + 48)
-    stored = tiling.tiles * (tiling.tiles + 1) // 2 * tiling.tile**2 * size
-    # Degrees and hashes of the whole graph, buffers for its chunks, and the per-node vectors.
-    base = 48 * work.nodes + 200 * s + (40 << 20 if work.stored_as_lists else 12 << 20)
-    if tiling.sparse:
-        stored = pass_bytes = 8 * (work.entries + work.nodes + s)
-        held, pass_bytes = stored + LANES * s * size, stored * tiling.parts
-        reading = 0 if work.stored_as_lists else 256 * work.nodes
-        gram = 2, 16 * work.entries + reading + 2 * PIVOTS * s * size, stored, stored
-        gram_seconds = 20e-9 * work.entries
-        one_pass = _PATH * work.paths + _CLEAR * s * s + _READ * pass_bytes
-    else:
-        held = tiling.tile * (tiling.height + tiling.tile) * size
-        pass_bytes, packed = tiling.tiles**2 * tiling.tile**2 * size, tiling.tiles * tile_bits
-        listing = 4 * min(work.entries, tiling.tile * work.max_degree) * work.stored_as_lists
-        tasks = tiling.gram_tasks + 2 * tiling.parts
-        traffic = stored + 3 * packed + 2 * tiling.span * tile_bits * tiling.gram_tasks
-        peak = max(tiling.span + 2, 3) * tile_bits + listing + 3 * tiling.tile**2 * size
-        gram = tasks, peak, stored + packed, traffic
-        gram_seconds = stored / size * (work.nodes + 1000) / gram_rate
-        gram_seconds += _WRITE * (stored + 2 * packed) + _READ * (traffic - stored)
-        one_pass = _READ * pass_bytes
+    costs = _Costs(work, tiling)
+    return [costs.gram(gram_rate), costs.neighbors(), costs.cover()]
 
-    offers = 8 * s * tiling.offers
-    witnesses, heaps = 8 * tiling.witness_room, 8 * part * tiling.survivors
-    neighbor_peak = max(
-        4 * PIVOTS * size * s + 32 * PIVOTS * part,
-        held + offers * (1 + 1 / tiling.parts) + CANDIDATES * (8 + 2 * size) * s,
-        held + 4 * CANDIDATES * (8 + 2 * size) * s + heaps,
-        held + witnesses * (1 + 2 / tiling.parts) + 2.5 * heaps + 16 * s,
-        2 * offers + 0,
-        4 * heaps + 4 * CANDIDATES * 48 * part * 4,
-    )
-    shuffled = max(offers * tiling.parts + witnesses, witnesses + 2.5 * heaps * tiling.parts)
-    neighbor_tasks = (3 * _NEIGHBOR_PASSES + 1) * tiling.parts
-    neighbor_traffic = _NEIGHBOR_PASSES * pass_bytes + 2 * shuffled + witnesses * tiling.parts
 
-    # A radius sends its allowance twice at most: each tile's best, and the best of all tiles.
-    all_balls = s * (s // 8 + 4)
-    sent = min(2 * max(tiling.ball_bytes, 16 * s), all_balls)
-    tile_balls = work.radii * min(2 * sent, all_balls) / tiling.tiles
-    cover_peak = max(held + tile_balls + work.radii * (s + 100 * tiling.tile), 2 * sent + 130 * s)
-    balls = work.radii * (sent // 2 + 24 * s)
-    cover_tasks = _COVER_ROUNDS * (tiling.parts + work.radii // 2)
-    cover_passes = _COVER_ROUNDS * (2 if tiling.sparse else 1)
-    return [
-        StageCost("gram", gram[0], base + gram[1], *gram[2:], gram_seconds + _TASK * gram[0]),
-        StageCost(
-            "neighbors",
-            neighbor_tasks,
-            int(base + neighbor_peak),
-            int(stored + shuffled),
-            int(neighbor_traffic),
-            _NEIGHBOR_PASSES * one_pass + _NEIGHBOR_WORK * s * s + _TASK * neighbor_tasks,
-        ),
-        StageCost(
-            "cover",
-            cover_tasks,
-            int(base + cover_peak),
-            stored + balls,
-            cover_passes * pass_bytes + 2 * balls,
-            cover_passes * one_pass + _COVER_WORK * s * s + _TASK * cover_tasks,
-        ),
-    ]
+class _Costs:
+    def __init__(self, work: Workload, tiling: Tiling) -> None:
+        self.work, self.tiling = work, tiling
+        self.size = np.dtype(tiling.dtype).itemsize
+        if tiling.sparse:
+            self.stored = 8 * (work.entries + work.nodes + tiling.rows)
+            self.held = self.stored + LANES * tiling.height * self.size
+            self.pass_bytes = self.stored * tiling.parts
+            counting = _PATH * work.paths + _CLEAR * tiling.rows**2
+        else:
+            self.stored = tiling.tiles * (tiling.tiles + 1) // 2 * tiling.tile**2 * self.size
+            self.held = tiling.tile * (tiling.height + tiling.tile) * self.size
+            self.pass_bytes = tiling.height**2 * self.size
+            counting = _FILE * tiling.tiles**2
+        self.pass_seconds = counting + _READ * self.pass_bytes
+
+    def _stage(self, name: str, tasks: float, *sizes: float, seconds: float) -> StageCost:
+        peak, scratch, traffic = map(int, sizes)
+        # Per-node vectors, and what the allocator keeps of earlier tasks' temporaries.
+        peak += 160 * self.tiling.rows + min(32 << 20, 4 * self.tiling.rows**2)
+        return StageCost(name, int(tasks), peak, scratch, traffic, seconds + _TASK * tasks)
+
+    def gram(self, rate: float) -> StageCost:
+        work, tiling = self.work, self.tiling
+        pivots = PIVOTS * tiling.rows * self.size
+        # The whole graph's degrees and hashes, and the temporaries of one chunk of lists.
+        reading = 56 * work.nodes + 40 * min(work.entries, 1 << 20) * work.stored_as_lists
+        if tiling.sparse:
+            peak = (
+                reading
+                + 16 * work.entries
+                + 2 * pivots
+                + 512 * work.nodes * (not work.stored_as_lists)
+            )
+            scratch = self.stored + pivots
+            return self._stage("gram", 2, peak, scratch, 2 * scratch, seconds=60e-9 * work.entries)
+        tile_bits = tiling.tile * (work.nodes // 8 + 48)
+        reading += 4 * min(work.entries, tiling.tile * work.max_degree) * work.stored_as_lists
+        peak = max(reading + 3 * tile_bits, (tiling.span + 2) * tile_bits + 8 * tiling.tile**2)
+        packed = tiling.tiles * tile_bits
+        # A sample still reads every band of the graph.
+        graph_bytes = 4 * work.entries if work.stored_as_lists else work.nodes**2 // 8
+        read = 2 * packed + 2 * tiling.span * tile_bits * tiling.gram_tasks + 8 * graph_bytes
+        written = self.stored + packed + pivots
+        seconds = self.stored / self.size * (work.nodes + 500) / rate
+        seconds += _READ * read + _WRITE * written
+        tasks, traffic = tiling.gram_tasks + 2 * tiling.parts, read - 7 * graph_bytes + written
+        return self._stage("gram", tasks, peak, written, traffic, seconds=seconds)
+
+    def neighbors(self) -> StageCost:
+        tiling, s, part = self.tiling, self.tiling.rows, self.tiling.part_size
+        witnesses, pivots = tiling.offers * tiling.parts, PIVOTS * s * self.size
+        lists = 8 * max(tiling.list_room, part * tiling.survivors)
+        pairs = 4 * CANDIDATES * s * (8 + 2 * self.size)
+        peaks = [
+            4.2 * pivots + 100 * part,  # scanning the pivots
+            self.held + pairs / 4 + 8 * tiling.offers * (s + part),  # the first evaluation
+            self.held + pairs + 3 * lists,  # later ones
+            7 * lists,  # merging them
+            2 * pivots + 24 * part * (witnesses + 2 * PIVOTS),  # choosing witnesses
+            max(self.held, 8 * tiling.witness_room) + 8 * tiling.witness_room + lists + 16 * s,
+        ]
+        offered = 8 * witnesses * s + pivots
+        scratch = 8 * tiling.witness_room + 2 * lists * tiling.parts + pairs / 2 * tiling.parts
+        passes, seconds, traffic = 5.0, _SEARCH * s * s, 2.0 * offered
+        if tiling.coarse_above < s:
+            block = 4 * s * round_up(tiling.offers * tiling.parts_per_block, 4)
+            panel = round_up(tiling.tile, 64) * tiling.height
+            peaks += [self.held + panel + 2 * block + 128 * part * tiling.parts_per_block]
+            blocks = block * ceil_div(tiling.parts, tiling.parts_per_block)
+            scratch = max(scratch, panel * tiling.tiles + blocks + lists * tiling.parts)
+            read = 2 * panel * tiling.tiles + blocks * tiling.tiles
+            coarse = _WITNESS * witnesses * s * s + _READ * read + _WRITE * panel * tiling.tiles
+            passes, seconds = 1 + 4 * _NOISY, seconds + _NOISY * coarse
+            traffic += _NOISY * (read + panel * tiling.tiles)
+        seconds += passes * (self.pass_seconds + 2 * _FILE * tiling.parts**2) + _WRITE * offered
+        sizes = max(peaks), self.stored + offered + scratch, traffic + passes * self.pass_bytes
+        return self._stage("neighbors", (3 * passes + 1) * tiling.parts, *sizes, seconds=seconds)
+
+    def cover(self) -> StageCost:
+        tiling, s, radii = self.tiling, self.tiling.rows, self.work.radii
+        allowance, all_balls = max(tiling.ball_bytes, 16 * s), s * (s // 8 + 4)
+        # A tile may send four times its share, and a radius gets its allowance twice at most.
+        from_tile = radii * (min(4 * allowance, all_balls) / tiling.tiles + s // 8)
+        to_merge = min(2 * allowance, all_balls)
+        profiles = 64 * max(16 * s, min(2**18, s * s))
+        offering = self.held + max(from_tile, profiles) + radii * (s + 160 * tiling.tile)
+        # Tiles of a sparse graph are counted twice: for their gains, and for their best balls.
+        passes = _COVER_ROUNDS * (1.5 if tiling.sparse else 1)
+        sent = radii * (min(allowance, all_balls) + 24 * s)
+        seconds = passes * self.pass_seconds + _COVER * s * s * (0.5 if tiling.sparse else 1)
+        seconds += _COVER_ROUNDS * _FILE * radii * tiling.tiles
+        sizes = max(offering, 2 * to_merge), self.stored + sent, passes * self.pass_bytes + sent
+        tasks = _COVER_ROUNDS * (tiling.parts + radii // 2)
+        return self._stage("cover", tasks, *sizes, seconds=seconds)

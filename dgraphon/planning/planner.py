@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from dgraphon.common import ceil_div, format_bytes, round_up
 from dgraphon.errors import ResourceError
 from dgraphon.planning.costs import GRAM_RATE, StageCost, stage_costs
-from dgraphon.planning.tiling import LANES, Tiling
+from dgraphon.planning.tiling import LANES, SCAN_WITNESSES, Tiling
 from dgraphon.planning.workload import PROCESS_BYTES, Machines, Workload
 
 # A witness packs a column and a count into 24 bits each.
@@ -113,34 +113,44 @@ def _tiling(
     s, row_bytes = work.rows, work.nodes // 8 + 1
     # Counts reach the largest degree, and one more value must be free.
     dtype, size = ("uint16", 2) if work.max_degree < 65535 else ("uint32", 4)
+    # Measured on Erdős–Rényi graphs, the hardest: more witnesses cost more than they prune.
     witnesses = _clamp(0.32 * s**0.7, 32, 64 if sparse else 2048)
-    survivors = _clamp(s / 400, 64, 1024)
-    # Several parts per core even out the load; on a small graph they only add files.
-    parts = cores * _clamp(s / cores / 2500, 1, 8 if cores < 8 else 2)
-    parts = _clamp(max(parts, 32 * s * max(survivors, witnesses) / memory), 1, ceil_div(s, 256))
-    largest = _MAX_TILE if sparse else min(0.45 * memory / (s * size), 0.2 * memory / row_bytes)
-    largest = _clamp(largest, LANES, _MAX_TILE) // LANES * LANES
-    even = ceil_div(s, parts * ceil_div(s, parts * largest))
-    tile = round_up(min(chunk_size, s) if chunk_size else even, LANES)
+    survivors = 1 if sparse else _clamp(s / 400, 64, 1024)
+
+    # Several parts per core even out the load, but the files of a shuffle grow as their square.
+    parts = cores * _clamp(min(s / 2500, 16) / cores, 1, 8)
+    parts = max(parts, s // 16_000, 64 * s * max(survivors, witnesses) // memory)
+    parts = _clamp(round_up(parts, cores), 1, ceil_div(s, 256))
+    widest = min(0.6 * memory / (s * (size + 1)), 0.2 * memory / row_bytes)
+    widest = _MAX_TILE if sparse else _clamp(widest, LANES, _MAX_TILE) // LANES * LANES
+    even = ceil_div(s, parts * ceil_div(s, parts * widest))
+    # Coarse bounds take strips in pairs.
+    tile = min(widest, round_up(even, 2 * LANES))
+    if chunk_size:
+        tile = round_up(min(chunk_size, s), LANES)
     tiles = ceil_div(s, tile)
     parts = min(parts, tiles)
+
     # A Gram task reads each tile of rows once for `span` products, and lasts some seconds at most.
     seconds = tile * tile * work.nodes / GRAM_RATE
-    span = min(
-        tiles / math.sqrt(16 * cores), math.sqrt(4 / seconds), 0.8 * memory / tile / row_bytes - 2
+    spans = (
+        tiles / math.sqrt(16 * cores),
+        math.sqrt(4 / seconds),
+        0.8 * memory / tile / row_bytes - 2,
     )
-    ball_bytes = _clamp(s * s / 32, 1 << 20, min(memory / 6, 0.1 * memory * tiles / work.radii))
+    # Sending this much costs about as much as one more round; sparse balls are short lists.
+    balls = s * min(s / 32, 256 if sparse else s)
     return Tiling(
         rows=s,
         dtype=dtype,
         sparse=sparse,
         tile=tile,
         parts=parts,
-        span=_clamp(span, 1, 16),
+        span=_clamp(min(spans), 1, 16),
         offers=ceil_div(witnesses, parts),
         coarse_above=s if sparse or s < 2000 else s // 4,
         survivors=survivors,
-        witness_room=32 * s,
-        list_room=max(64 * ceil_div(s, parts), min(memory // 64, 1 << 18)),
-        ball_bytes=ball_bytes,
+        witness_room=_clamp(memory / 32, SCAN_WITNESSES, SCAN_WITNESSES * s),
+        list_room=max(64 * ceil_div(s, parts), min(memory // 256, 1 << 18, s * s)),
+        ball_bytes=_clamp(balls, 1 << 20, min(memory / 6, 0.1 * memory * tiles / work.radii)),
     )

@@ -10,6 +10,8 @@ from dgraphon.common import ceil_div
 LANES = 32
 PIVOTS = 64
 CANDIDATES = 8
+# The fewest that a node is scanned with, pivots included.
+SCAN_WITNESSES = PIVOTS + 32
 
 
 @dataclass(frozen=True)
@@ -25,7 +27,7 @@ class Tiling:
     offers: int  # witnesses per node among each part's columns
     coarse_above: int  # open nodes beyond which all pairs are bounded coarsely
     survivors: int  # pairs per node that those bounds shortlist
-    witness_room: int  # witnesses that a scan holds for all open nodes, besides the pivots
+    witness_room: int  # witnesses that a scan holds for all its nodes
     list_room: int  # pairs that a scan shortlists for all the nodes of one part
     ball_bytes: int  # what one radius may send to its merge in one round
 

@@ -57,13 +57,13 @@ def find_covers(
         runner.share(name, limits=limits, uncovered=uncovered[radii], send_above=send_above[radii])
         offers = runner.run(f"{name}-offer", _offer, name, None if number else profiler)
         if number == 0:
-            profile = np.concatenate([offer["profile"] for offer in offers if offer] or [[]])
+            profiles = [offer["profile"] for offer in offers if offer] or [np.empty((0, 0))]
         merges = runner.run(f"{name}-merge", _merge, name, tasks=len(radii)) if len(radii) else []
         runner.scratch.release(f"{name}-offer")
         for r, merge in zip(radii, merges, strict=True):
             centers[r].append(merge["centers"])
             uncovered[r], send_above[r] = merge["uncovered"], merge["send_above"]
-    return [np.concatenate(picked) for picked in centers], profile
+    return [np.concatenate(picked) for picked in centers], np.concatenate(profiles)
 
 
 def _pack(flags: Array) -> Array:
@@ -80,7 +80,8 @@ def _affordable(keys: Array, left: Array, words: Array) -> Array:
     """Per row of keys, the least key such that the balls from it up fit in so many words."""
     ordered = np.sort(keys, axis=1)[:, ::-1]
     cost = np.cumsum(np.minimum(ordered >> 32, (left[:, None] + 31) // 32), axis=1)
-    return ordered[np.arange(len(keys)), np.maximum((cost <= words[:, None]).sum(axis=1), 1) - 1]
+    fitting = np.maximum((cost <= words[:, None]).sum(axis=1), 1)
+    return np.asarray(ordered[np.arange(len(keys)), fitting - 1])
 
 
 def _allowance(tiling: Tiling, keys: Array, left: Array) -> Array:
@@ -167,10 +168,8 @@ class _Probing:
 
 def _merge(task: Task, name: str) -> Arrays:
     tiling, uncovered = task.tiling, task.shared(name)["uncovered"][task.index]
-    offers = [
-        task.scratch.load(f"{name}-offer", tiling.part_of_tile(tile), f"{tile}-{task.index}")
-        for tile in range(tiling.tiles)
-    ]
+    pieces = ((tiling.part_of_tile(tile), f"{tile}-{task.index}") for tile in range(tiling.tiles))
+    offers = list(task.scratch.load_each(f"{name}-offer", pieces))
     keys, sizes, bonuses = np.concatenate([offer["table"] for offer in offers], axis=1)
     members = np.concatenate([offer["members"] for offer in offers])
     del offers

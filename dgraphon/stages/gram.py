@@ -158,12 +158,16 @@ class Columns:
 
     def _load(self, tile: int) -> None:
         array = gram_array(self._task.scratch, self._tiling)
-        buffer = array.buffer()
-        for other in range(self._tiling.tiles):
+        # A disk is read one tile at a time, so one buffer that stays in the cache serves all.
+        buffer = array.buffer() if array.folder.is_local else None
+
+        def read(other: int) -> Array:
             index = max(tile, other), min(tile, other)
             try:
-                block = array.read(index, buffer)
+                return array.read(index, buffer)
             except DamagedError as error:
                 raise LostWorkError(str(error), _TILES, self._tiling.gram_task(*index)) from None
+
+        for other, block in enumerate(array.folder.each(read, range(self._tiling.tiles))):
             deal_tile(block, other < tile, other * self._tiling.tile, self._strips)
         self._loaded = tile

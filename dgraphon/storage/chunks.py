@@ -51,6 +51,7 @@ class ChunkedArray:
 
     def create(self) -> None:
         import zarr
+        from zarr.codecs import Crc32cCodec, ZstdCodec
 
         files: dict[str, Any] = {}
         zarr.create_array(
@@ -59,8 +60,7 @@ class ChunkedArray:
             chunks=self.chunks,
             dtype=self.dtype,
             chunk_key_encoding={"name": "default", "separator": "."},
-            compressors=[zarr.codecs.ZstdCodec(level=1)] * self.compressed
-            + [zarr.codecs.Crc32cCodec()],
+            compressors=[ZstdCodec(level=1)] * self.compressed + [Crc32cCodec()],
         )
         self.folder.write("zarr.json", files["zarr.json"].to_bytes())
 

@@ -83,17 +83,22 @@ class GraphStore:
 
     @cached_property
     def node_ids(self) -> Array:
-        return decode_ids(
-            self.group["node_ids"] if "node_ids" in self.group else None, self.n_nodes
-        )
+        return decode_ids(self._optional("node_ids"), self.n_nodes)
 
     @property
     def latent(self) -> Array | None:
-        return self.group["latent"] if "latent" in self.group else None
+        return self._optional("latent")
+
+    def _optional(self, name: str) -> Array | None:
+        return self.group[name] if name in self.group.record["arrays"] else None
 
     def copy_to(self, folder: Folder) -> "GraphStore":
-        for name in sorted(self.folder.files(), key=lambda name: name == METADATA):
+        def copy(name: str) -> None:
             folder.write(name, self.folder.read(name))
+
+        slower = folder if self.folder.is_local else self.folder
+        list(slower.each(copy, set(self.folder.files()) - {METADATA}))
+        copy(METADATA)
         return GraphStore.open(folder)
 
     def bits(self, nodes: Array) -> Array:
@@ -105,8 +110,9 @@ class GraphStore:
         array, found = bits_array(self.folder, self.n_nodes), np.zeros(len(nodes), np.uint64)
         words = array.chunks[1]
         for band, rows in _by_block(nodes // TILE):
-            for b, first in enumerate(range(0, out.shape[1], words)):
-                tile = array.read((band, b))
+            firsts = range(0, out.shape[1], words)
+            tiles = self.folder.each(array.read, [(band, b) for b in range(len(firsts))])
+            for first, tile in zip(firsts, tiles, strict=True):
                 if rows.stop - rows.start < TILE:
                     tile = tile[nodes[rows] - band * TILE]
                 out[rows, first : first + words] = tile[:, : out.shape[1] - first]

@@ -96,7 +96,7 @@ def write_rows(
     writer = _BitWriter(folder, n) if dense else _ListWriter(folder, n_entries)
     row = 0
     for starts, neighbors in blocks:
-        starts, neighbors = np.array(starts, np.int64), np.require(neighbors, np.uint32, "CW")
+        starts, neighbors = np.array(starts, np.int64), np.require(neighbors, np.uint32, ["C", "W"])
         summarise_lists(starts, neighbors, row, summary[row : row + len(starts) - 1])
         writer.add(starts, neighbors)
         row += len(starts) - 1

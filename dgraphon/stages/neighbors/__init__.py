@@ -19,7 +19,7 @@ import numpy as np
 from dgraphon.common import Array
 from dgraphon.execution.runner import Runner
 from dgraphon.kernels.neighbors import INDEX
-from dgraphon.planning.tiling import Tiling
+from dgraphon.planning.tiling import SCAN_WITNESSES, Tiling
 from dgraphon.stages.neighbors.coarse import shortlist_coarsely
 from dgraphon.stages.neighbors.evaluation import FIRST_ROUND, Search, cuts
 from dgraphon.stages.neighbors.scans import shortlist_by_pivots, shortlist_by_witnesses
@@ -49,7 +49,7 @@ def find_neighbors(runner: Runner) -> tuple[Array, Array]:
 def _next_batch(tiling: Tiling, nodes: Array, lengths: Array) -> tuple[Array, int]:
     """The open nodes to scan next, and the length of their lists: at least twice their last."""
     last = int(lengths[nodes].min())
-    nodes = nodes[lengths[nodes] == last]
+    nodes = nodes[lengths[nodes] == last][: tiling.witness_room // SCAN_WITNESSES]
     groups = [nodes[cut] for cut in cuts(tiling, nodes)]
     size = tiling.list_room // max(map(len, groups))
     size = min(max(size, 2 * last, 2), tiling.rows)

@@ -93,9 +93,10 @@ def _select(task: Task, name: str, factor: int) -> Arrays:
         owner = tiling.part_of_tile(columns)
         return task.scratch.load(f"{name}-bounds", owner, f"{rows}-{columns}")["bounds"]
 
-    for tile, other in itertools.product(tiling.part_tiles(task.index), range(tiling.tiles)):
+    pairs = list(itertools.product(tiling.part_tiles(task.index), range(tiling.tiles)))
+    found = task.scratch.folder.each(lambda pair: (bounds(*pair), bounds(*pair[::-1])), pairs)
+    for (tile, other), sides in zip(pairs, found, strict=True):
         rows, first = tiling.tile_rows(tile), other * tiling.tile
-        own, both = heaps[rows.start - here.start : rows.stop - here.start], (tile, other)
-        sides = bounds(*both), bounds(*both[::-1])
+        own = heaps[rows.start - here.start : rows.stop - here.start]
         keep_lowest(*sides, rows.start, first, tiling.rows, values, levels, own, square)
     return save_shortlist(task, heaps[best > 0])

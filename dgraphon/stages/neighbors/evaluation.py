@@ -120,8 +120,9 @@ def _reduce(task: Task, wave: _Wave) -> Arrays:
     keys = shortlist[:, wave.start : wave.stop]
     live = keys < best[:, None]
     values = np.zeros((2, int(live.sum())), np.int64)
-    for part in range(task.tiling.parts):
-        np.maximum(values, task.scratch.load(wave.stage, part, task.index)["values"], out=values)
+    pieces = ((part, task.index) for part in range(task.tiling.parts))
+    for piece in task.scratch.load_each(wave.stage, pieces):
+        np.maximum(values, piece["values"], out=values)
     found, common = np.repeat(best[:, None], keys.shape[1], axis=1), np.zeros(keys.shape, np.int64)
     found[live], common[live] = values[0] << 32 | keys[live] & INDEX, values[1]
     winners = np.arange(len(best)), found.argmin(axis=1)

@@ -71,7 +71,7 @@ def _choose_witnesses(task: Task, name: str) -> None:
     """Per open node of this part: its strongest witnesses, as many as fit, and the pivots."""
     tiling, everyone = task.tiling, task.shared(name)["nodes"]
     nodes, void = everyone[cuts(tiling, everyone)[task.index]], tiling.height - 1
-    count = min(tiling.offers * tiling.parts, tiling.witness_room // len(everyone))
+    count = min(tiling.offers * tiling.parts, tiling.witness_room // len(everyone) - PIVOTS)
     own = np.full((len(nodes), round_up(count, WITNESS_STEP)), void << 24)
     pivots = task.shared("rows")["pivots"]
     shared = np.empty((0, PIVOTS), np.int64)

@@ -1,0 +1,65 @@
+"""Plans are arithmetic, so those of huge jobs are checked at once."""
+
+import tracemalloc
+
+import numpy as np
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+
+import dgraphon as dg
+from dgraphon.planning.planner import make_plan
+from dgraphon.planning.workload import PROCESS_BYTES, Machines, Workload
+
+
+@given(
+    n=st.integers(3, 2_000_000),
+    density=st.sampled_from([1e-5, 1e-3, 0.3]),
+    workers=st.integers(1, 100),
+    threads=st.integers(1, 32),
+    gigabytes=st.sampled_from([0.5, 2, 64]),
+)
+def test_a_plan_fits_and_covers_every_row_once(n, density, workers, threads, gigabytes):
+    degree = int(density * n)
+    work = Workload(n, n, degree, n * degree, float(n * degree**2))
+    try:
+        plan = make_plan(work, Machines(workers, threads, int(gigabytes * 1e9)))
+    except dg.ResourceError as error:
+        assert "--memory-limit" in str(error)
+        return
+    tiling = plan.tiling
+    assert plan.peak_memory <= 0.7 * gigabytes * 1e9
+    assert tiling.part_starts[0] == 0 and np.all(np.diff(tiling.part_starts) > 0)
+    for tile in {0, tiling.tiles // 2, tiling.tiles - 1}:
+        assert tile in tiling.part_tiles(tiling.part_of_tile(tile))
+        rows, columns = tiling.gram_tiles(tiling.gram_task(tile, tile // 3))
+        assert tile in rows and tile // 3 in columns
+
+
+def test_sparse_graphs_take_the_sparse_path():
+    assert dg.plan(nodes=200_000, density=50 / 200_000, workers=2, memory_limit="2GB").tiling.sparse
+    dense = dg.plan(nodes=100_000, workers=2, memory_limit="2GB")
+    assert not dense.tiling.sparse
+    assert dense.scratch_bytes < 3 * 100_000**2
+
+
+def test_jobs_that_cannot_fit_are_refused_with_a_remedy():
+    with pytest.raises(dg.ResourceError, match="--sample"):
+        dg.plan(nodes=5_000_000, workers=2, memory_limit="1GB")
+    long = dg.plan(nodes=1_000_000, workers=2, memory_limit="16GB")
+    assert 2000 <= long.suggested_sample < 1_000_000
+    with pytest.raises(dg.ResourceError, match="--scratch"):
+        long.check_disk(10**9, "the disk")
+
+
+@pytest.mark.parametrize("model", ["erdos-renyi", "geometric", "power-law"])
+def test_allocations_stay_within_the_plan(model):
+    graph = dg.sample_graph(model, 5000)
+    plan = dg.plan(graph, memory_limit="400MB")
+    dg.analyze(graph, memory_limit="400MB")
+    tracemalloc.start()
+    try:
+        dg.analyze(graph, memory_limit="400MB")
+        assert tracemalloc.get_traced_memory()[1] < plan.peak_memory - PROCESS_BYTES
+    finally:
+        tracemalloc.stop()
