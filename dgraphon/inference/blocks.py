@@ -100,7 +100,8 @@ def _only_noise(profile: Profile, members: Array) -> bool:
     norm_sums = (members * profile.norms).sum(axis=1, keepdims=True)
     variation = profile.nodes.copies * (degree_sums - norm_sums) * (1 - 1 / sizes)
     residual = (squares - slopes * products).sum(axis=1)
-    expected = (slopes * (1 - slopes) * variation).sum(axis=1)
+    # The edge to the landmark itself counts in a degree alone, and has variance up to 1/4.
+    expected = (slopes * (1 - slopes) * variation + sizes / 4).sum(axis=1)
     # Four standard errors, and a margin for the error of the norms.
     margin = 1.04 + 0.4 * profile.nodes.copied[profile.probes].mean()
     freedom = sizes[:, 0] - 2

@@ -18,9 +18,8 @@ MIN_COMMON_NEIGHBORS = 8
 MIN_NODES = 100
 # In standard deviations of the noise of D.
 NOISE_FLOOR, MIN_DIAMETER = 2.0, 6.0
-MAX_SPREAD = 0.15
-# The error, in log dimension, that no amount of data at finite scales removes.
-MODEL_ERROR = 0.05
+# Of log dimension: the interval then reaches 30% above the value.
+MAX_ERROR = 0.16
 Z90 = 1.645
 DIMENSION_LIMITS = 0.35, 16.0
 
@@ -144,7 +143,7 @@ def _finite(base: Dimension, step: Step, radii: Array) -> Dimension:
 
 
 def _interval(fit: Scaling) -> tuple[float, float]:
-    factor = math.exp(Z90 * math.hypot(1.3 * fit.spread, MODEL_ERROR))
+    factor = math.exp(Z90 * fit.error)
     return round(fit.value / factor, 3), round(fit.value * factor, 3)
 
 
@@ -163,7 +162,7 @@ def _obstacle(rows: Profile, fit: Scaling | None, max_dimension: float | None) -
             "The noise floor is near the diameter of the whole graph, which leaves no range of "
             "scales; it takes more nodes or edges to lower it."
         )
-    if fit is None or fit.spread > MAX_SPREAD:
+    if fit is None or fit.error > MAX_ERROR:
         return (
             "The scales between the noise floor and the diameter are too few, or too irregular, "
             f"to fix a dimension; {more} would add some."

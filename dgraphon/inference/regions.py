@@ -1,52 +1,55 @@
 """Whether parts of a graph differ in dimension."""
 
+import math
+
 import numpy as np
 
 from dgraphon.common import Array
+from dgraphon.inference import clusters
 from dgraphon.inference.profile import Profile
 from dgraphon.inference.scaling import Scaling, fit_scaling
 
 REGIONS = 10
 PROBES_PER_REGION = 100
-ROUNDS = 6
-# Boundaries and uneven density alone make regions differ by up to this factor.
-MIN_RATIO = 1.25
-MIN_SIGNIFICANCE = 3.0
+# Two parts lie apart when the cosine between their mean counts is below this.
+MAX_OVERLAP = 0.3
+# The ratio of dimensions, and the standard errors, by which two parts must differ. Parts that
+# touch need more, as the edge of one space already looks simpler than its middle.
+DIFFERENCE_APART, DIFFERENCE_TOUCHING = (1.3, 1.8), (1.6, 4.0)
 
 
 def split_by_dimension(profile: Profile) -> tuple[Scaling, Scaling] | None:
     """The fits of the simpler and of the more complex part, if the graph has two such parts."""
-    labels = _cluster(profile.counts, min(REGIONS, len(profile.probes) // PROBES_PER_REGION))
-    sizes = np.bincount(labels)
-    fits = {
-        region: fit
-        for region in np.flatnonzero(sizes >= PROBES_PER_REGION / 3)
-        if (fit := fit_scaling(profile, labels == region))
-    }
-    if len(fits) < 2:
+    fitted = [
+        (fit, region) for region in _regions(profile) if (fit := fit_scaling(profile, region))
+    ]
+    if len(fitted) < 2:
         return None
-    order = sorted(fits, key=lambda region: fits[region].value)
-    logs = np.log([fits[region].value for region in order])
-    weights = np.array([1 / (fits[region].spread ** 2 + 0.05**2) for region in order])
+    fitted.sort(key=lambda pair: pair[0].value)
+    logs = np.log([fit.value for fit, _ in fitted])
+    weights = np.array([region.sum() / max(fit.error, 0.2) ** 2 for fit, region in fitted])
     # The cut that leaves the least weighted variance within the two groups.
     below = np.cumsum(weights)[:-1]
     excess = np.cumsum(weights * (logs - np.average(logs, weights=weights)))[:-1]
     cut = 1 + int(np.argmax(excess**2 / (below * (weights.sum() - below))))
-    low, high = (fit_scaling(profile, np.isin(labels, part)) for part in (order[:cut], order[cut:]))
+    parts = [np.any([r for _, r in group], axis=0) for group in (fitted[:cut], fitted[cut:])]
+    low, high = (fit_scaling(profile, part) for part in parts)
     if low is None or high is None:
         return None
-    needed = max(np.log(MIN_RATIO), MIN_SIGNIFICANCE * np.hypot(low.spread, high.spread))
-    return (low, high) if np.log(high.value / low.value) > needed else None
+    x, y = (part @ profile.counts for part in parts)
+    apart = x @ y <= MAX_OVERLAP * np.linalg.norm(x) * np.linalg.norm(y)
+    ratio, errors = DIFFERENCE_APART if apart else DIFFERENCE_TOUCHING
+    needed = max(math.log(ratio), errors * math.hypot(low.error, high.error))
+    return (low, high) if math.log(high.value / low.value) > needed else None
 
 
-def _cluster(rows: Array, count: int) -> Array:
-    """k-means. Rows and centres are whole numbers, so no label depends on a BLAS's rounding."""
-    labels = np.zeros(len(rows), np.int64)
+def _regions(profile: Profile) -> list[Array]:
+    """Masks of probes that have their neighbours in the same places, whatever their degrees."""
+    count = min(REGIONS, len(profile.probes) // PROBES_PER_REGION)
     if count < 2:
-        return labels
-    centers = rows[np.random.default_rng(0).choice(len(rows), count, replace=False)]
-    for _ in range(ROUNDS):
-        labels = np.argmin((centers**2).sum(axis=1) - 2 * (rows @ centers.T), axis=1)
-        members = (labels == np.unique(labels)[:, None]).astype(float)
-        centers = np.rint(members @ rows / members.sum(axis=1)[:, None])
-    return labels
+        return []
+    totals = np.maximum(profile.counts.sum(axis=1, keepdims=True), 1)
+    points = np.rint(np.sqrt(profile.counts * (1e6 / totals)))
+    starts = points[np.random.default_rng(0).choice(len(points), count, replace=False)]
+    members = clusters.memberships(clusters.refine(points, starts)[1].argmin(axis=1))
+    return [region > 0 for region in members if region.sum() >= PROBES_PER_REGION / 3]

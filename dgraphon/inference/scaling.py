@@ -3,9 +3,10 @@
 The data are the logs of the steps of the mean ladder, so a shift of D drops out and a change of
 scale is a constant. They are compared with `power_law.log_steps`. Every known departure from that
 ideal enters the covariance of the residuals, which gives each scale its weight and puts the
-systematic error in the posterior. The constants were tuned on simulated graphs.
+systematic error in the posterior. The sizes of the departures were tuned on simulated graphs.
 """
 
+import math
 from dataclasses import dataclass
 
 import numpy as np
@@ -14,125 +15,142 @@ from dgraphon.common import Array
 from dgraphon.inference.power_law import DIMENSIONS, log_steps
 from dgraphon.inference.profile import Profile
 
-H = {
-    "b1": 0.1,
-    "b2": 1.0,
-    "b3": 5.0,
-    "d": 1.35,
-    "x1": 0.2,
-    "x2": 1.0,
-    "dx": 0.04,
-    "r": 0.1,
-    "nz": 0.03,
-    "nzw": 0.03,
-    "sk": 0.3,
-    "mu": 0.85,
-    "sd": 0.1,
-    "m1": 0.0,
-    "m2": -0.4,
-    "mx": 0.16,
-    "ms": -0.1,
-    "smin": 0.3,
-    "pw": 1.5,
-    "cap": 3.0,
-    "samp": 1.0,
-}
-# Fractals ripple around their power law. The size of the ripple is averaged over.
+# Fractals ripple around their power law. The fit averages over the size of the ripple.
 RIPPLES = np.array([0.003, 0.03, 0.1, 0.3, 1.0])
+RIPPLE_LOG_PRIOR = -0.75 * np.arange(len(RIPPLES))
 FIRST_RANK = 3
-# Steps beyond these shares of the diameter and of the nodes say nothing about small scales.
+# Steps beyond these shares of the diameter and of the nodes say nothing about small scales,
 MAX_REACH, MAX_SHARE = 0.7, 0.6
+# nor do those in the far tail of the noise, which is not Gaussian.
+MIN_SIGNAL = 0.3
+# A probe counts at most as much as one whose ladder spans this multiple of the median.
+MAX_SPAN = 1.5
+# `Profile.noise` takes W to be two-valued, which overstates the noise of any other.
+NOISE_RATIO = 0.75
 
 
 @dataclass(frozen=True)
 class Scaling:
-    """A dimension, the standard deviation of its log, and what the fit saw."""
+    """A dimension; the standard error of its log; and the range of D that was fitted."""
 
     value: float
-    spread: float
-    ripple: float
-    clear_steps: int
+    error: float
     distances: tuple[float, float]
 
 
-def fit_scaling(profile: Profile, members: Array | slice = slice(None)) -> Scaling | None:
-    """Fit the probes in `members`; None when they have no range of scales."""
-    nodes, ladders = profile.nodes, profile.ladder[members]
-    ranks, size = nodes.ranks, len(nodes.distinct)
+@dataclass(frozen=True)
+class _Steps:
+    """The steps of the mean ladder that are fitted, with what makes each of them unreliable."""
+
+    index: Array
+    ladder: Array  # all rungs, in units of D
+    rank: Array
+    pairs: Array  # of a probe and a node, within the step
+    share: Array  # of the nodes, within the step's distance
+    reach: Array  # the step's distance over the diameter
+    signal: Array  # its height per octave, over the noise
+    noise: float
+    diameter: float
+    unevenness: float  # the spread of the log of the probes' own scales
+
+
+def fit_scaling(profile: Profile, members: Array | None = None) -> Scaling | None:
+    """Fit all probes, or those in a mask; None when they have no range of scales."""
+    steps = _measure(profile, slice(None) if members is None else members)
+    if steps is None:
+        return None
+    bias, covariance = _departures(steps, profile.nodes.copied[profile.probes].mean())
+    observed = np.log(np.diff(steps.ladder)[steps.index] / (NOISE_RATIO * steps.noise)) - bias
+    weights = _posterior(observed, log_steps(len(steps.ladder))[steps.index], covariance)
+    logs = np.log(DIMENSIONS)
+    mean = weights @ logs
+    # Below the finest scale that stands clear of the noise, the power law is an extrapolation.
+    finest = np.argmax(np.append(steps.signal[:-1] > 1, True))
+    unseen = 0.04, 0.15 * math.sqrt(steps.share[finest]), 0.1 * steps.reach[finest]
+    return Scaling(
+        value=math.exp(mean),
+        error=math.hypot(1.1 * math.sqrt(weights @ (logs - mean) ** 2), *unseen),
+        distances=(float(steps.ladder[steps.index[0]]), float(steps.ladder[steps.index[-1] + 1])),
+    )
+
+
+def _measure(profile: Profile, members: Array | slice) -> _Steps | None:
+    ladders, ranks = profile.ladder[members], profile.nodes.ranks
+    size = len(profile.nodes.distinct)
     if len(ranks) < 2 * FIRST_RANK:
         return None
-    # A few outlying probes must not carry the mean.
     spans = ladders[:, ranks.searchsorted(size / 10)] - ladders[:, 0] + 1
-    weights = np.minimum(1, H["cap"] * np.median(spans) / spans)
-    ladder, noise, far = (
-        np.asarray(np.average(values, axis=0, weights=weights))
-        for values in (ladders, profile.noise[members], profile.far[members])
+    norms = profile.norms[members] + 1
+    # A small norm marks a probe on the fringe, which looks at the bulk from outside.
+    weights = np.minimum(1, norms / np.median(norms)) ** 2
+    weights *= np.minimum(1, MAX_SPAN * np.median(spans) / spans)
+    ladder = np.average(ladders, axis=0, weights=weights)
+    noise = float(np.average(profile.noise[members], weights=weights))
+    # Distances stop growing at twice the norm, where like nodes share no more neighbours.
+    diameter = max(
+        float(np.average(np.minimum(profile.far[members], 2 * norms), weights=weights)), 1
     )
-    steps = np.diff(ladder)
-    signal = steps / np.diff(np.log2(ranks)) / noise
-    reach = np.maximum(ladder[1:] + ladder[:-1], 0) / 2 / np.maximum(far, 1)
-    used = np.flatnonzero(
+    signal = np.diff(ladder) / np.diff(np.log2(ranks)) / noise
+    reach = np.maximum(ladder[1:] + ladder[:-1], 0) / 2 / diameter
+    index = np.flatnonzero(
         (ranks[:-1] >= FIRST_RANK)
         & (ranks[1:] < MAX_SHARE * size)
         & (reach < MAX_REACH)
-        & (steps > 0)
-        & (np.maximum.accumulate(signal) > H["smin"])
+        & (signal > 0)
+        & (np.maximum.accumulate(signal) > MIN_SIGNAL)
     )
-    if len(used) < 3:
+    if len(index) < 3:
         return None
-    t, k = reach[used], np.sqrt(ranks[used] * ranks[used + 1])
-    x, nz = k / size, 1 / (1 + signal[used] ** 2)
-    sk = nz * noise / np.maximum(far, 1) * np.log(k / k.mean())
-    F = np.array(
+    rank = np.sqrt(ranks[index] * ranks[index + 1])
+    return _Steps(
+        index=index,
+        ladder=ladder,
+        rank=rank,
+        pairs=len(ladders) * np.diff(ranks)[index],
+        share=rank / size,
+        reach=reach[index],
+        signal=signal[index],
+        noise=noise,
+        diameter=diameter,
+        unevenness=float(np.log(spans).std()),
+    )
+
+
+def _departures(steps: _Steps, copied: float) -> tuple[Array, Array]:
+    """The mean and covariance of the log steps' departure from the ideal, over graphons."""
+    reach, share, edge = steps.reach, steps.share, np.sqrt(steps.share)
+    blur = 1 / (1 + steps.signal**2)
+    # Each row is one standard deviation of a departure that is smooth across the steps.
+    smooth = np.array(
         [
-            H["b1"] * t,
-            H["b2"] * t * t,
-            H["b3"] * t**4,
-            H["x1"] * x**0.5,
-            H["x2"] * x,
-            H["r"] / k,
-            H["nz"] * nz,
-            H["sk"] * sk,
+            # Curvature, and the saturation of distances near the diameter.
+            0.06 * reach,
+            1.1 * reach**2,
+            0.6 * reach**4,
+            # Boundaries and uneven density.
+            (0.03 + 0.5 * steps.unevenness) * edge,
+            share,
+            # The first ranks are tied to the choice of m.
+            0.05 / steps.rank,
+            # The size of the noise, less certain where twins hide the norms; its shape; its skew.
+            np.full(len(reach), 0.06 + 0.5 * copied),
+            0.03 * blur,
+            0.33 * blur * steps.noise / steps.diameter * np.log(steps.rank / steps.rank.mean()),
         ]
     )
-    sampling = (1 / len(ladders)) * (1 + len(profile.probes) / size) / np.diff(ranks)[used]
-    sd = H["sd"] + 0.5 * np.mean(nodes.copied[profile.probes])
-    C = (
-        F.T @ F
-        + np.diag(
-            H["samp"] ** 2 * sampling
-            + (H["nzw"] * nz) ** 2
-            + (H["d"] * t**3) ** 2
-            + (H["dx"] * x) ** 2
-        )
-        + sd**2
-    )
-    observed = (
-        np.log(steps[used] / (H["mu"] * noise))
-        - H["m1"] * t
-        - H["m2"] * t * t
-        - H["mx"] * x
-        - H["ms"] * sk
-    )
-    posterior = _posterior(observed, log_steps(len(ranks))[used], C)
-    weights, logs = posterior.sum(axis=0), np.log(DIMENSIONS)
-    mean = weights @ logs
-    return Scaling(
-        value=float(np.exp(mean)),
-        spread=float(np.sqrt(weights @ (logs - mean) ** 2)),
-        ripple=float(posterior.sum(axis=1) @ RIPPLES),
-        clear_steps=int(np.sum(signal[used] > 1)),
-        distances=(float(ladder[used[0]]), float(ladder[used[-1] + 1])),
-    )
+    rough = 1 / steps.pairs + (0.05 * blur) ** 2 + (1.2 * reach**3) ** 2
+    bias = -0.1 * reach - 0.5 * reach**2 - 0.6 * share - 0.3 * steps.unevenness * edge
+    return bias, smooth.T @ smooth + np.diag(rough)
 
 
 def _posterior(observed: Array, expected: Array, covariance: Array) -> Array:
-    """Probabilities by (ripple, dimension), under Gaussian residuals."""
+    """The probability of each dimension, under Gaussian residuals."""
     variances, axes = np.linalg.eigh(covariance)
     variances = variances + RIPPLES[:, None] ** 2
     residuals = expected.reshape(len(observed), -1) - observed.astype(np.float32)[:, None]
-    deviance = (1 / variances).astype(np.float32) @ (axes.T.astype(np.float32) @ residuals) ** 2
-    deviance += (np.log(variances).sum(axis=1) + 2 * H["pw"] * np.arange(len(RIPPLES)))[:, None]
-    likelihood = np.exp(np.maximum((deviance.min() - deviance) / 2, -60))
-    posterior = likelihood.reshape(len(RIPPLES), len(DIMENSIONS), -1).sum(axis=2).astype(float)
+    squares = (axes.T.astype(np.float32) @ residuals) ** 2
+    logs = (-0.5 / variances).astype(np.float32) @ squares
+    logs += (RIPPLE_LOG_PRIOR - np.log(variances).sum(axis=1) / 2)[:, None]
+    likelihood = np.exp(np.maximum(logs - logs.max(), -60))
+    posterior = likelihood.reshape(len(RIPPLES), len(DIMENSIONS), -1).sum(axis=(0, 2), dtype=float)
     return np.asarray(posterior / posterior.sum())
