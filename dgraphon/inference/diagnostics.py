@@ -2,7 +2,6 @@
 
 import numpy as np
 
-from dgraphon.common import Array
 from dgraphon.inference.profile import Nodes, Profile
 
 PAIRS = 8000
@@ -17,21 +16,27 @@ def density(nodes: Nodes) -> float:
 
 
 def degree_share(profile: Profile) -> float | None:
-    """The squared rank correlation of distance with difference in degree, over random pairs."""
-    distances = profile.distances
-    probes, landmarks = np.random.default_rng(0).integers(distances.shape, size=(PAIRS, 2)).T
-    apart = np.isfinite(distances[probes, landmarks])
-    probes, landmarks = probes[apart], landmarks[apart]
-    gaps = profile.degrees[probes] - profile.nodes.degrees[profile.nodes.landmarks[landmarks]]
-    x, y = _centered_ranks(distances[probes, landmarks]), _centered_ranks(np.abs(gaps))
-    if not x.any():
+    """How well the deciles of two nodes' degrees predict the rank of their distance.
+
+    This is the adjusted R² over random pairs; None when all distances are equal.
+    """
+    pairs = np.random.default_rng(0).integers(profile.same.shape, size=(PAIRS, 2))
+    probes, landmarks = pairs[~profile.same[pairs[:, 0], pairs[:, 1]]].T
+    nodes, counts = profile.nodes, profile.counts[probes, landmarks]
+    ends = np.array([profile.probes[probes], nodes.landmarks[landmarks]])
+    distances = nodes.norms[ends].sum(axis=0) - 2 * counts
+    _, index, ties = np.unique(distances, return_inverse=True, return_counts=True)
+    if len(ties) < 2:
         return None
-    return float(max(float(x @ y), 0) ** 2 / (x @ x) / max(y @ y, 1))
-
-
-def _centered_ranks(values: Array) -> Array:
-    _, index, ties = np.unique(values, return_inverse=True, return_counts=True)
-    return np.asarray((np.cumsum(ties) - (ties + len(values)) / 2)[index])
+    ranks = (np.cumsum(ties) - (ties + len(distances)) / 2)[index]
+    deciles = np.quantile(profile.degrees, np.arange(1, 10) / 10).searchsorted(nodes.degrees[ends])
+    cells = 10 * deciles.min(axis=0) + deciles.max(axis=0)
+    sizes = np.bincount(cells)
+    means = np.bincount(cells, ranks) / np.maximum(sizes, 1)
+    # A small graph has fewer different pairs than were drawn.
+    total = min(len(ranks), profile.same.size / 2)
+    adjustment = total / max(total - np.count_nonzero(sizes), 1)
+    return max(0.0, float(1 - adjustment * np.var(ranks - means[cells]) / np.var(ranks)))
 
 
 def correlation_dimension(profile: Profile, low: float, high: float) -> float | None:

@@ -131,11 +131,3 @@ class Profile:
         level = np.minimum(self.norms / np.maximum(self.degrees, 1), 1)
         variance = nodes.copies * self.norms * (1 - level) * (5 - 3 * level)
         self.noise = np.sqrt(np.maximum(variance, 1))
-
-    @cached_property
-    def distances(self) -> Array:
-        """D from each probe to each landmark, as the cover sees it; inf from a node to itself."""
-        norms, landmarks = self.nodes.norms.astype(float), self.nodes.landmarks
-        distances = norms[self.probes, None] + norms[landmarks] - 2 * self.counts
-        distances[self.same] = np.inf
-        return np.asarray(distances)

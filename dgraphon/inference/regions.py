@@ -1,6 +1,7 @@
 """Whether parts of a graph differ in dimension."""
 
 import math
+from dataclasses import replace
 
 import numpy as np
 
@@ -11,11 +12,14 @@ from dgraphon.inference.scaling import Scaling, fit_scaling
 
 REGIONS = 10
 PROBES_PER_REGION = 100
-# Two parts lie apart when the cosine between their mean counts is below this.
-MAX_OVERLAP = 0.3
+# Two parts lie apart when the cosine between their mean counts is below the first figure, and
+# each holds the second as its share of the probes.
+MAX_OVERLAP, MIN_PART = 0.3, 0.2
 # The ratio of dimensions, and the standard errors, by which two parts must differ. Parts that
 # touch need more, as the edge of one space already looks simpler than its middle.
 DIFFERENCE_APART, DIFFERENCE_TOUCHING = (1.3, 1.8), (1.6, 4.0)
+# Regions straddle the border between the parts, which adds this to the error of the log.
+BORDER_ERROR = 0.07
 
 
 def split_by_dimension(profile: Profile) -> tuple[Scaling, Scaling] | None:
@@ -38,9 +42,12 @@ def split_by_dimension(profile: Profile) -> tuple[Scaling, Scaling] | None:
         return None
     x, y = (part @ profile.counts for part in parts)
     apart = x @ y <= MAX_OVERLAP * np.linalg.norm(x) * np.linalg.norm(y)
+    apart &= min(part.mean() for part in parts) >= MIN_PART
     ratio, errors = DIFFERENCE_APART if apart else DIFFERENCE_TOUCHING
     needed = max(math.log(ratio), errors * math.hypot(low.error, high.error))
-    return (low, high) if math.log(high.value / low.value) > needed else None
+    if math.log(high.value / low.value) <= needed:
+        return None
+    return low, replace(high, error=math.hypot(high.error, BORDER_ERROR))
 
 
 def _regions(profile: Profile) -> list[Array]:

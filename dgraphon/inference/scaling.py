@@ -66,7 +66,7 @@ def fit_scaling(profile: Profile, members: Array | None = None) -> Scaling | Non
     mean = weights @ logs
     # Below the finest scale that stands clear of the noise, the power law is an extrapolation.
     finest = np.argmax(np.append(steps.signal[:-1] > 1, True))
-    unseen = 0.04, 0.15 * math.sqrt(steps.share[finest]), 0.1 * steps.reach[finest]
+    unseen = 0.04, 0.18 * math.sqrt(steps.share[finest]), 0.18 * steps.reach[finest]
     return Scaling(
         value=math.exp(mean),
         error=math.hypot(1.1 * math.sqrt(weights @ (logs - mean) ** 2), *unseen),
@@ -92,10 +92,13 @@ def _measure(profile: Profile, members: Array | slice) -> _Steps | None:
     )
     signal = np.diff(ladder) / np.diff(np.log2(ranks)) / noise
     reach = np.maximum(ladder[1:] + ladder[:-1], 0) / 2 / diameter
+    # From here on, nodes of small norm enter the ladder without sharing any neighbour.
+    strangers = np.average(norms, weights=weights) + np.quantile(profile.norms, 0.02)
     index = np.flatnonzero(
         (ranks[:-1] >= FIRST_RANK)
         & (ranks[1:] < MAX_SHARE * size)
         & (reach < MAX_REACH)
+        & (ladder[1:] < strangers)
         & (signal > 0)
         & (np.maximum.accumulate(signal) > MIN_SIGNAL)
     )
