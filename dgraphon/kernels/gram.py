@@ -28,7 +28,6 @@ from dgraphon.kernels.simd import (
 
 GROUP = 8
 _FEATURES = config.CPU_FEATURES or codegen.get_host_cpu_features()
-HAS_VECTOR_POPCOUNT = "+avx512vpopcntdq" in _FEATURES
 # Rows × groups of columns whose sums stay in registers.
 _ROWS, _GROUPS = (4, 2) if "+avx512f" in _FEATURES else (2, 1)
 _UNROLL = 4

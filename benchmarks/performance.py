@@ -1,0 +1,237 @@
+"""Measure everything in docs/performance.md, and rewrite its tables.
+
+    python benchmarks/performance.py [SECTION ...]
+
+All sections take about 40 minutes on two cores, and 40 GB in the temporary folder. Linux only.
+"""
+
+import os
+import re
+import subprocess
+import sys
+import tempfile
+import warnings
+from pathlib import Path
+
+import baseline
+import cpuinfo
+import numpy as np
+from watch import watch
+
+import dgraphon as dg
+from dgraphon.common import format_bytes
+
+HERE = Path(__file__).parent
+PAGE = HERE.parent / "docs" / "performance.md"
+MODELS = {
+    "geometric": {"latent_dim": 2},
+    "blocks": {"blocks": 5},
+    "erdos-renyi": {"p": 0.3},
+    "power-law": {"exponent": 2.5, "mean_degree": 100},
+}
+STAGES = ("gram", "neighbors", "cover")
+WORKERS = ("--workers", 2, "--memory-limit", "2GB")
+# The first call pays for imports and loads the kernels, as earlier cells of a notebook have.
+LIBRARY = """
+import json, sys, time, dgraphon as dg
+dg.analyze(dg.sample_graph("blocks", 2500))
+start = time.perf_counter()
+result = dg.analyze(sys.argv[1], output=sys.argv[2], memory_limit="4GB")
+print(json.dumps({"seconds": time.perf_counter() - start, "provenance": result.provenance}))
+"""
+
+
+def table(header, rows):
+    lines = [header, ["---"] + ["--:"] * (len(header) - 1), *rows]
+    return "\n".join("| " + " | ".join(map(str, line)) + " |" for line in lines)
+
+
+def number(value):
+    return f"{value:,.0f}" if value >= 100 else f"{value:.1f}" if value >= 1 else f"{value:.2f}"
+
+
+def draw(model, n, **parameters):
+    graph = dg.sample_graph(model, n, seed=11, **(parameters or MODELS[model]))
+    os.sync()
+    return graph
+
+
+def command(source, *options, cores=None):
+    path = source.store.folder.url if isinstance(source, dg.Graph) else source
+    run = watch(sys.executable, "-m", "dgraphon", "analyze", path, "--json", *options, cores=cores)
+    if re.search(r"paus|restart|kill", run.log, re.IGNORECASE):
+        warnings.warn(f"A worker was paused or killed:\n{run.log}", stacklevel=2)
+    return run
+
+
+def stage_seconds(output):
+    return [output["provenance"]["seconds"][stage] for stage in STAGES]
+
+
+def kernel():
+    avx2 = {"NUMBA_CPU_NAME": "haswell", "NUMBA_CPU_FEATURES": "+avx2,+bmi2,+popcnt"}
+    rows = []
+    for name, environment in {
+        "native": {},
+        "AVX2": avx2 | {"OPENBLAS_CORETYPE": "Haswell"},
+    }.items():
+        found = watch(sys.executable, HERE / "kernel.py", **environment).output
+        for length, ours, blas, numkong in found["rates"]:
+            figures = [f"{rate / 1e12:.3f}" for rate in (ours, blas, numkong)]
+            ratios = [f"{ours / blas:.1f}×", f"{ours / numkong:.2f}×"]
+            rows.append([f"{name} (BLAS: {found['blas']})", f"{length:,}", *figures, *ratios])
+    header = ["Instructions", "Row bits", "dgraphon", "BLAS", "NumKong", "vs BLAS", "vs NumKong"]
+    return table(header, rows)
+
+
+def small():
+    rows = []
+    for model in MODELS:
+        bits = draw(model, 1000).store.bits(np.arange(1000)).view(np.uint8)
+        a = np.unpackbits(bits, axis=1, count=1000, bitorder="little")
+        radii = dg.analyze(a).radii
+        ours, result = min((baseline.timed(dg.analyze, a) for _ in range(5)), key=lambda x: x[0])
+        theirs = min(baseline.timed(baseline.pipeline, a, radii)[0] for _ in range(5))
+        with tempfile.NamedTemporaryFile(suffix=".npy") as file:
+            np.save(file.name, a)
+            script = sys.executable, HERE / "baseline.py", file.name, ",".join(map(str, radii))
+            runs = [(command(file.name).seconds, watch(*script).seconds) for _ in range(3)]
+        stages = stage_seconds({"provenance": result.provenance})
+        rows.append([model, *(f"{x:.2f}" for x in (*stages, ours, theirs, *np.min(runs, axis=0)))])
+    header = ["Model", "Gram", "Neighbours", "Cover", "Library", "Baseline, warm"]
+    return table([*header, "Command", "Baseline, as a script"], rows)
+
+
+def both_ways(model, n, options):
+    """Time the library and the command; return the graph, the result, and the two runs."""
+    graph = draw(model, n)
+    with tempfile.TemporaryDirectory() as folder:
+        library = watch(sys.executable, "-c", LIBRARY, graph.store.folder.url, folder)
+        result = dg.load_result(folder)
+    run = command(graph, *options)
+    assert run.output["covering_numbers"] == result.covering_numbers.tolist()
+    return graph, result, library, run
+
+
+def medium():
+    rows = []
+    for model in MODELS:
+        graph, result, library, run = both_ways(model, 20_000, ())
+        times, theirs = stage_seconds(library.output), baseline.extrapolated(result)
+        whole = library.output["seconds"], run.seconds
+        ratios = theirs[1] / times[1], *(sum(theirs) / seconds for seconds in whole)
+        planned = dg.plan(graph, memory_limit="4GB").seconds
+        figures = map(number, (*times, *whole, planned, sum(theirs)))
+        rows.append([model, *figures, *(f"{ratio:,.0f}×" for ratio in ratios)])
+    header = ["Model", "Gram", "Neighbours", "Cover", "Library", "Command", "Planned", "Baseline"]
+    return table(
+        [*header, "Neighbours vs `pdist`", "Library vs baseline", "Command vs baseline"], rows
+    )
+
+
+def resources(name, graph, run, workers=2, limit="2GB", **options):
+    plan = dg.plan(graph, workers=workers, memory_limit=limit, **options)
+    sizes = run.worker_bytes, plan.peak_memory, run.client_bytes, run.scratch_bytes
+    return [name, number(run.seconds), number(plan.seconds), *map(format_bytes, sizes)]
+
+
+RESOURCES = [
+    "Job",
+    "Seconds",
+    "Planned",
+    "Worker peak",
+    "Planned",
+    "Client and scheduler",
+    "Scratch",
+]
+
+
+def large():
+    n, rows, used = 100_000, [], []
+    for model in MODELS:
+        graph, _, library, run = both_ways(model, n, WORKERS)
+        blas = n**3 / 2 / baseline.blas_rate(n)
+        figures = *stage_seconds(run.output), run.seconds, library.output["seconds"], blas
+        rows.append([model, *map(number, figures), f"1/{blas / run.seconds:.1f}"])
+        used.append(resources(model, graph, run))
+        print(rows[-1], used[-1], flush=True)
+    header = [
+        "Model",
+        "Gram",
+        "Neighbours",
+        "Cover",
+        "Command",
+        "Library",
+        "BLAS",
+        "Command / BLAS",
+    ]
+    return f"{table(header, rows)}\n\n{table(RESOURCES, used)}"
+
+
+def scaling():
+    graph, cores = draw("geometric", 40_000), sorted(os.sched_getaffinity(0))
+    rows, runs = [], []
+    for k in (1, 2):
+        runs.append(command(graph, "--workers", k, "--memory-limit", "1GB", cores=cores[:k]))
+        rows.append(resources(f"{k} worker(s) on {k} core(s)", graph, runs[-1], k, "1GB"))
+    whole = runs[0].seconds / runs[1].seconds
+    stages = sum(stage_seconds(runs[0].output)) / sum(stage_seconds(runs[1].output))
+    summary = f"The command is {whole:.2f}× as fast on two, and its three stages {stages:.2f}×."
+    return f"{table(RESOURCES, rows)}\n\n{summary}"
+
+
+def beyond():
+    sparse = draw("power-law", 200_000, exponent=3, mean_degree=50)
+    rows = [resources("Power law, 200,000 nodes", sparse, command(sparse, *WORKERS))]
+    dense = draw("geometric", 300_000)
+    run = command(dense, *WORKERS, "--sample", 20_000)
+    rows.append(resources("Sample of 20,000 in 300,000", dense, run, sample=20_000))
+    found = "{value:.2f}, in {low:.2f} to {high:.2f}".format(**run.output["dimension"])
+    return f"{table(RESOURCES, rows)}\n\nThe sample's dimension is {found}; the truth is 4."
+
+
+def projection():
+    found = watch(sys.executable, HERE / "projection.py").output
+    rows = [
+        [
+            name,
+            f"{tasks:,}",
+            *map(format_bytes, sizes),
+            number(seconds),
+            number(sizes[2] / 64 / 3.125e9),
+        ]
+        for name, tasks, *sizes, seconds in found["stages"]
+    ]
+    header = ["Stage", "Tasks", "Worker peak", "Scratch", "Traffic", "Seconds of compute"]
+    held = found["held"]
+    return (
+        f"{table([*header, 'Seconds of traffic at 25 Gbit/s a worker'], rows)}\n\nMeasured: a real "
+        f"client and scheduler took all {held['tasks']:,} Gram tasks at once in "
+        f"{held['seconds']:.0f} s, and held them in {format_bytes(held['bytes'])}."
+    )
+
+
+def ingest():
+    return subprocess.check_output([sys.executable, HERE / "ingest.py"], text=True).strip()
+
+
+def machine():
+    cpu = cpuinfo.get_cpu_info()
+    return (
+        f"{cpu['brand_raw']} (family {cpu['family']}, model {cpu['model']}), "
+        f"{len(os.sched_getaffinity(0))} cores, dgraphon {dg.__version__}."
+    )
+
+
+SECTIONS = [machine, kernel, small, medium, large, scaling, beyond, projection, ingest]
+
+if __name__ == "__main__":
+    for section in SECTIONS:
+        name = section.__name__
+        if name in sys.argv[1:] or len(sys.argv) == 1:
+            print(text := section(), end="\n\n", flush=True)
+            start, end = f"<!-- {name} -->\n", f"<!-- end {name} -->"
+            page = PAGE.read_text()
+            PAGE.write_text(
+                f"{page.partition(start)[0]}{start}{text}\n{end}{page.partition(end)[2]}"
+            )
