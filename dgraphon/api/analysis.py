@@ -102,7 +102,7 @@ def analyze(
             return Result(record, arrays, graph=graph.store, client=client)
         if graph.is_temporary or run.holds(graph.store):
             record["graph"] |= {"url": None, "embedded": run.embed(graph.store)}
-        run.commit(record, arrays, workspace.name, None)
+        run.commit(record, arrays, workspace.name)
         return Result(record, arrays, run_at, client=client)
 
 

@@ -35,6 +35,10 @@ _PATH_ERRORS = (errno.EROFS, errno.ENAMETOOLONG, errno.ELOOP, errno.EISDIR)
 _seen: set[str] = set()
 
 
+class _RemovedError(ClusterError):
+    """The job's scratch has gone from under its tasks."""
+
+
 @contextlib.contextmanager
 def explained_failures() -> Iterator[None]:
     """Turn the failures of disks and memory into errors that say what to do."""
@@ -109,7 +113,7 @@ def _fenced(job: Folder, function: Callable[[Any], Any], item: Any) -> Any:
     finally:
         if job.get(_OPEN) is None:
             _discard(job)
-            raise ClusterError(f"The scratch folder {job} was removed while in use. Run again.")
+            raise _RemovedError(f"The scratch folder {job} was removed while in use. Run again.")
 
 
 class Workspace:
@@ -140,8 +144,8 @@ class Workspace:
             for outcome in self.executor(partial(_fenced, self.folder, function), items, label):
                 self._lock.check()
                 yield outcome
-        except DgraphonError:
-            self._lock.check()
+        except _RemovedError:
+            self._lock.confirm()
             raise
 
     def with_graph(

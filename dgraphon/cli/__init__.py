@@ -75,7 +75,7 @@ def main() -> None:
         code = group.main(prog_name="dgraphon", standalone_mode=False)
     except SystemExit as error:
         # click exits with 1 when the reader of its output has gone.
-        code = _BROKEN_PIPE if isinstance(error.__context__, BrokenPipeError) else error.code
+        code = _BROKEN_PIPE if error.code == 1 else error.code
     except BaseException as error:
         if not stop.signal:
             sys.exit(_report(error))

@@ -182,7 +182,8 @@ class Folder:
         else:
             with self._remote() as (system, path):
                 found = system.find(path)
-        return sorted(entry[len(path) + 1 :] for entry in found)
+        # Some stores list a folder as if it were a file.
+        return sorted(e[len(path) + 1 :] for e in found if e != path and not e.endswith("/"))
 
     def remove(self, name: str = "") -> None:
         """Delete a file or a whole folder. Callers pass only what dgraphon made."""
@@ -208,7 +209,7 @@ class Folder:
         if self.is_local:
             os.replace(f"{self.url}/{name}", f"{self.url}/{new_name}")
             return
-        tails = [f"/{file}".rstrip("/") for file in (self / name).files()]
+        tails = [f"/{file}" for file in (self / name).files()] or [""]
         with self._remote(changing=True) as (system, path):
             old, new = f"{path}/{name}", f"{path}/{new_name}"
             list(self.each(lambda tail: system.cp_file(old + tail, new + tail), tails))

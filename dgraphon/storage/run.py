@@ -110,7 +110,7 @@ class RunFolder:
             except BaseException:
                 # The store may be the very thing that failed, and the first error says more.
                 with contextlib.suppress(Exception):
-                    lock.check()
+                    lock.confirm()
                     run._sweep("ingest", keep=set())
                     if (
                         new
@@ -136,32 +136,32 @@ class RunFolder:
     def embed(self, graph: GraphStore) -> str:
         """Bring the graph in, and return its name here."""
         name = f"graph-{uuid.uuid4().hex[:16]}"
-        self.lock.check()
         if graph.folder.url.startswith(f"{self.folder.url}/ingest-"):
             self.folder.move(graph.folder.url.rpartition("/")[2], name)
         else:
             graph.copy_to(self.folder / name)
         return name
 
-    def commit(
-        self, record: Mapping[str, Any], arrays: Mapping[str, Array], job: str, report: str | None
-    ) -> None:
+    def commit(self, record: Mapping[str, Any], arrays: Mapping[str, Array], job: str) -> None:
         """Make the result visible. `job` names its scratch, which is then of no more use."""
         name, graph = f"result-{uuid.uuid4().hex[:16]}", record["graph"]["embedded"]
         write_group(self.folder / name, "result", record, arrays)
-        for written in filter(None, (name, graph)):
-            (self.folder / written).flush()
-        self.lock.confirm()
+        written = [name, graph] if graph else [name]
+        for each in written:
+            (self.folder / each).flush()
+        try:
+            self.lock.confirm()
+        except BusyError:
+            for each in written:
+                self.folder.remove(each)
+            raise
         self.folder.remove(REPORT)
-        root = self._record(result=name, graph=graph, job=job)
-        if report is not None:
-            self.folder.write(REPORT, report.encode())
-        self._sweep("", keep={root.record["result"], graph})
+        self._record(result=name, graph=graph, job=job)
+        self._sweep("", keep={name, graph})
 
-    def _record(self, **record: str | None) -> Group:
-        root = write_group(self.folder, "run", record)
+    def _record(self, **record: str | None) -> None:
+        write_group(self.folder, "run", record)
         self.folder.flush(METADATA)
-        return root
 
     def _tidy(self, root: Group) -> None:
         self._sweep("", keep={root.record["result"], root.record["graph"]})
