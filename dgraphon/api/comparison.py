@@ -50,7 +50,7 @@ class Comparison:
             )
         ]
 
-    def __str__(self) -> str:
+    def __repr__(self) -> str:
         return str(self.summary())
 
     def _repr_html_(self) -> str:

@@ -35,8 +35,8 @@ def integers(values: Iterable[int]) -> list[str]:
 
 
 def spread(total: int, most: int) -> list[int]:
-    """Up to `most` evenly spaced positions among `total`."""
-    return list(range(0, total, math.ceil(total / most)))
+    """Up to `most` evenly spaced positions among `total`, ending with the last."""
+    return list(range(total - 1, -1, -math.ceil(total / most)))[::-1]
 
 
 def format_seconds(seconds: float) -> str:

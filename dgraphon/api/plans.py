@@ -24,7 +24,7 @@ from dgraphon.storage.graph import GraphStore, check_size
 class ShownPlan(Plan):
     """A plan that prints as a table, on a terminal and in a notebook."""
 
-    def __str__(self) -> str:
+    def __repr__(self) -> str:
         return str(summarise_plan(self))
 
     def _repr_html_(self) -> str:

@@ -51,7 +51,7 @@ def log_axis(axes: Axes, name: str, label: str) -> None:
 
 def finish(axes: Axes, *entries: Any) -> None:
     axes.spines[["top", "right"]].set_visible(False)
-    axes.legend(*entries, frameon=False, fontsize="small")
+    axes.legend(*entries, edgecolor="none", framealpha=0.7, fontsize="small")
 
 
 def plot_covering(
@@ -70,7 +70,7 @@ def plot_covering(
         null = result.null_covering_numbers
         axes.plot(result.radii, null, ".--", color=RED, markersize=4, label="null model")
     if bounded is not None:
-        axes.plot(*bounded, "_:", color=BLUE, label="lower bound")
+        axes.plot(*bounded, "_", color="black", markersize=9, label="lower bound")
     if test is not None:
         axes.plot(test.radii, test.packing_numbers, "^", color=GREEN, label="certified packing")
     if dimension.blocks is not None:
@@ -128,7 +128,7 @@ def comparison_figure(
     figure = Figure(figsize=(10, 4), layout="constrained")
     curves, history = figure.subplots(1, 2)
     names = [literal(name if len(name) <= _NAME else f"…{name[-_NAME:]}") for name in names]
-    named = sorted({*spread(len(results), _NAMED_RUNS), len(results) - 1})
+    named = spread(len(results), _NAMED_RUNS)
     colours = matplotlib.colormaps["viridis"](np.linspace(0.85, 0, len(results)))
     for k, (result, colour) in enumerate(zip(results, colours, strict=True)):
         curves.plot(result.grid, result.grid_covering_numbers, color=colour)

@@ -119,7 +119,10 @@ class Result:
     @cached_property
     def brief(self) -> "Result":
         """The same result at a few of its radii, for the questions that cost time per radius."""
-        kept, arrays = spread(len(self.radii), summaries.CURVE_ROWS), dict(self._arrays)
+        counts, rows = self.covering_numbers, summaries.CURVE_ROWS
+        # Deep in the noise the curve is flat, and one of those radii stands for all.
+        first = max(0, min(int(np.argmax(counts != counts[0])) - 1, len(counts) - rows))
+        kept, arrays = first + np.array(spread(len(counts) - first, rows)), dict(self._arrays)
         for name in arrays.keys() & {"radii", "null_covering_numbers"}:
             arrays[name] = arrays[name][kept]
         return Result(self.record, arrays, self.folder, self._graph, self._client)
