@@ -10,9 +10,11 @@ import numpy as np
 
 from dgraphon.common import Array
 from dgraphon.inference import clusters
-from dgraphon.inference.profile import Profile
+from dgraphon.inference.profile import MIN_COMMON_NEIGHBORS, Profile
 
 MIN_MEAN_BLOCK = 8
+# With fewer probes the tests below pass for want of power.
+MIN_PROBES = 30
 # In standard deviations of D: a step must end above the first, and start below the second.
 STEP_END, STEP_START = 2.0, 8.0
 MAX_TRIES = 6
@@ -32,37 +34,41 @@ class Step:
 def find_step(profile: Profile, thresholds: Array, covering_numbers: Array) -> Step | None:
     """The step whose balls are blocks. `thresholds` are the radii in units of D."""
     nodes = profile.nodes
-    # Isolated nodes and lone hubs may have balls of their own, but are not among the probes.
-    unseen = int(nodes.isolated > 0) + int(nodes.guarded.sum())
+    steps = _steps(covering_numbers, len(nodes.degrees))
+    # Where W is 0 or 1, the blocks are the classes of twins and there is no noise to test.
+    classes = len(np.unique(nodes.twin))
+    if exact := next((step for step in steps if step.height == classes), None):
+        return exact
+    independent_neighbors = np.median(profile.norms) / nodes.copies
+    if len(profile.probes) < MIN_PROBES or independent_neighbors < MIN_COMMON_NEIGHBORS:
+        return None
+    # Where a norm is a degree, the cover sees every distance shifted by the difference.
+    shift = np.max(profile.degrees - profile.norms) * nodes.copied[nodes.distinct].any()
+    latest = STEP_START * profile.noise.max() + 2 * shift
+    earliest = STEP_END * np.median(profile.noise)
+    # Loose nodes and lone hubs may have balls of their own, but are not among the probes.
+    unseen = int(nodes.loose.any()) + int(nodes.guarded.sum())
     tries = [
         (step, count)
-        for step in _steps(profile, thresholds, covering_numbers)
+        for step in steps
+        if thresholds[step.first] <= latest
+        and (step.height == 1 or thresholds[step.last] >= earliest)
         for count in sorted({step.height - unseen, step.height - min(unseen, 1), step.height})
-        if 1 <= count <= len(profile.probes)
+        if 1 <= count <= len(profile.probes) / 3
     ]
     return next((step for step, count in tries[:MAX_TRIES] if _are_blocks(profile, count)), None)
 
 
-def _steps(profile: Profile, thresholds: Array, covering_numbers: Array) -> list[Step]:
-    """Runs of two radii or more that reach just above the noise floor, the widest first."""
-    nodes = profile.nodes
-    size = len(nodes.degrees)
-    # Where a norm is a degree, the cover sees every distance shifted by the difference.
-    excess = np.max(profile.degrees - profile.norms) if nodes.copied[nodes.distinct].any() else 0
-    latest = STEP_START * profile.noise.max() + 2 * excess
+def _steps(covering_numbers: Array, size: int) -> list[Step]:
+    """Runs of two radii or more, low enough to be blocks. The widest come first, one ball last."""
     firsts = np.flatnonzero(np.diff(covering_numbers, prepend=-1))
-    lasts = np.append(firsts[1:], len(thresholds)) - 1
+    lasts = np.append(firsts[1:], len(covering_numbers)) - 1
     steps = [
         Step(int(height), int(first), int(last))
         for height, first, last in zip(covering_numbers[firsts], firsts, lasts, strict=True)
-        if thresholds[first] <= latest
-        and height <= min(size / MIN_MEAN_BLOCK, 2 * np.sqrt(size))
-        and (
-            height == 1
-            or (last > first and thresholds[last] >= STEP_END * np.median(profile.noise))
-        )
+        if height <= min(size / MIN_MEAN_BLOCK, 2 * np.sqrt(size)) and (height == 1 or last > first)
     ]
-    return sorted(steps, key=lambda step: step.first - step.last)
+    return sorted(steps, key=lambda step: (step.height == 1, step.first - step.last))
 
 
 def _are_blocks(profile: Profile, count: int) -> bool:
@@ -102,16 +108,10 @@ def _only_noise(profile: Profile, members: Array) -> bool:
     residual = (squares - slopes * products).sum(axis=1)
     # The edge to the landmark itself counts in a degree alone, and has variance up to 1/4.
     expected = (slopes * (1 - slopes) * variation + sizes / 4).sum(axis=1)
-    # Four standard errors, and a margin for the error of the norms.
-    margin = 1.04 + 0.4 * profile.nodes.copied[profile.probes].mean()
+    # A margin for the error of the norms and for small clusters, then several standard errors.
     freedom = sizes[:, 0] - 2
-    return bool(
-        np.all(
-            residual
-            <= (margin + 4 * np.sqrt(2 / freedom / counts.shape[1]) + 8 / freedom) * expected
-        )
-        and np.all(
-            degree_squares[:, 0]
-            <= (margin + 5 * np.sqrt(2 / freedom) + 8 / freedom) * variation[:, 0]
-        )
-    )
+    margin = 1.04 + 0.4 * profile.nodes.copied[profile.probes].mean() + 8 / freedom
+    error = np.sqrt(2 / freedom)
+    counts_fit = residual <= (margin + 4 * error / np.sqrt(counts.shape[1])) * expected
+    degrees_fit = degree_squares[:, 0] <= (margin + 5 * error) * variation[:, 0]
+    return bool(np.all(counts_fit & degrees_fit))

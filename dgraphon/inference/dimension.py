@@ -9,18 +9,15 @@ from dgraphon.common import Array
 from dgraphon.inference import diagnostics
 from dgraphon.inference.blocks import Step, find_step
 from dgraphon.inference.paper import find_plateau, least_rho
-from dgraphon.inference.profile import Nodes, Profile
+from dgraphon.inference.profile import MIN_COMMON_NEIGHBORS, Nodes, Profile
 from dgraphon.inference.regions import split_by_dimension
 from dgraphon.inference.scaling import Scaling, fit_scaling
 
-# Below this many common neighbours, counts are too far from Gaussian for the noise model.
-MIN_COMMON_NEIGHBORS = 8
 MIN_NODES = 100
 # In standard deviations of the noise of D.
 NOISE_FLOOR, MIN_DIAMETER = 2.0, 6.0
 # Of log dimension: the interval then reaches 30% above the value.
 MAX_ERROR = 0.16
-Z90 = 1.645
 DIMENSION_LIMITS = 0.35, 16.0
 
 
@@ -107,7 +104,7 @@ def estimate_dimension(
     assert fit is not None
     near, far = max(fit.distances[0], NOISE_FLOOR * noise), fit.distances[1]
     fit_range = math.sqrt(near / unit), math.sqrt(max(far, near) / unit)
-    low, high = _interval(fit)
+    low, high = (round(end, 3) for end in fit.interval())
     scales = f"between radii {fit_range[0]:.3g} and {fit_range[1]:.3g}"
     return replace(
         base,
@@ -142,11 +139,6 @@ def _finite(base: Dimension, step: Step, radii: Array) -> Dimension:
     )
 
 
-def _interval(fit: Scaling) -> tuple[float, float]:
-    factor = math.exp(Z90 * fit.error)
-    return round(fit.value / factor, 3), round(fit.value * factor, 3)
-
-
 def _obstacle(rows: Profile, fit: Scaling | None, max_dimension: float | None) -> str | None:
     """Why the fit cannot be trusted, if it cannot."""
     nodes = rows.nodes
@@ -171,6 +163,6 @@ def _obstacle(rows: Profile, fit: Scaling | None, max_dimension: float | None) -
         return (
             "The fit ran to its bound, so distances follow no power law; read the covering curve."
         )
-    if max_dimension is not None and _interval(fit)[0] > max_dimension:
+    if max_dimension is not None and fit.interval()[0] > max_dimension:
         return f"The fit lies above the bound of {max_dimension:g}; raise or drop max_dimension."
     return None

@@ -17,6 +17,8 @@ LANDMARKS = 160
 RANKS = np.unique(np.rint(2 ** np.arange(0, 26, 0.5)).astype(np.int64))
 # The distance within which this share of the nodes lies stands for the diameter.
 FAR = 0.9
+# Below this many common neighbours, counts are too far from Gaussian for the noise model.
+MIN_COMMON_NEIGHBORS = 8
 # Entries sorted at once, so that they stay in the CPU's cache.
 BATCH = 1 << 16
 
@@ -38,10 +40,17 @@ class Nodes:
     isolated: int
 
     @cached_property
+    def loose(self) -> Array:
+        """Isolated nodes, and in a dense graph those that hang on by an edge or two."""
+        joined = self.degrees > 0
+        dense = joined.any() and np.median(self.norms[joined]) >= 5 * MIN_COMMON_NEIGHBORS
+        return np.asarray(self.degrees <= (2 if dense else 0))
+
+    @cached_property
     def distinct(self) -> Array:
-        """The nodes that the fit sees: no isolated node, no lone hub, and twins only once."""
+        """The nodes that the fit sees: no loose node, no lone hub, and twins only once."""
         first = self.twin == np.arange(len(self.twin))
-        kept = np.flatnonzero(first & (self.degrees > 0) & ~self.guarded)
+        kept = np.flatnonzero(first & ~self.loose & ~self.guarded)
         return kept if len(kept) else np.zeros(1, np.int64)
 
     @cached_property

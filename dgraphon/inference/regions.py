@@ -12,9 +12,10 @@ from dgraphon.inference.scaling import Scaling, fit_scaling
 
 REGIONS = 10
 PROBES_PER_REGION = 100
-# Two parts lie apart when the cosine between their mean counts is below the first figure, and
-# each holds the second as its share of the probes.
-MAX_OVERLAP, MIN_PART = 0.3, 0.2
+# Two parts lie apart when the cosine between their mean counts is below this.
+MAX_OVERLAP = 0.03
+# A simpler part that touches the other, with under this share of the probes, is only its edge.
+MAX_EDGE = 0.25
 # The ratio of dimensions, and the standard errors, by which two parts must differ. Parts that
 # touch need more, as the edge of one space already looks simpler than its middle.
 DIFFERENCE_APART, DIFFERENCE_TOUCHING = (1.3, 1.8), (1.6, 4.0)
@@ -42,7 +43,8 @@ def split_by_dimension(profile: Profile) -> tuple[Scaling, Scaling] | None:
         return None
     x, y = (part @ profile.counts for part in parts)
     apart = x @ y <= MAX_OVERLAP * np.linalg.norm(x) * np.linalg.norm(y)
-    apart &= min(part.mean() for part in parts) >= MIN_PART
+    if not apart and parts[0].mean() < MAX_EDGE:
+        return None
     ratio, errors = DIFFERENCE_APART if apart else DIFFERENCE_TOUCHING
     needed = max(math.log(ratio), errors * math.hypot(low.error, high.error))
     if math.log(high.value / low.value) <= needed:

@@ -27,15 +27,24 @@ MIN_SIGNAL = 0.3
 MAX_SPAN = 1.5
 # `Profile.noise` takes W to be two-valued, which overstates the noise of any other.
 NOISE_RATIO = 0.75
+Z90 = 1.645
 
 
 @dataclass(frozen=True)
 class Scaling:
-    """A dimension; the standard error of its log; and the range of D that was fitted."""
+    """A dimension, the standard error of its log, and the range of D that was fitted.
+
+    A rough graphon nears its dimension from above, so `overshoot` widens the lower side alone.
+    """
 
     value: float
     error: float
+    overshoot: float
     distances: tuple[float, float]
+
+    def interval(self) -> tuple[float, float]:
+        below = math.hypot(self.error, self.overshoot)
+        return self.value * math.exp(-Z90 * below), self.value * math.exp(Z90 * self.error)
 
 
 @dataclass(frozen=True)
@@ -70,6 +79,7 @@ def fit_scaling(profile: Profile, members: Array | None = None) -> Scaling | Non
     return Scaling(
         value=math.exp(mean),
         error=math.hypot(1.1 * math.sqrt(weights @ (logs - mean) ** 2), *unseen),
+        overshoot=0.4 * math.sqrt(steps.share[finest]),
         distances=(float(steps.ladder[steps.index[0]]), float(steps.ladder[steps.index[-1] + 1])),
     )
 
@@ -115,7 +125,7 @@ def _measure(profile: Profile, members: Array | slice) -> _Steps | None:
         signal=signal[index],
         noise=noise,
         diameter=diameter,
-        unevenness=float(np.log(spans).std()),
+        unevenness=float(np.log(spans[norms > np.median(norms) / 10]).std()),
     )
 
 
