@@ -22,7 +22,6 @@ from dgraphon.kernels.simd import (
     load,
     lowest_bit,
     maximum,
-    minimum,
     prefetch,
     put,
     splat,
@@ -47,23 +46,25 @@ def evaluate(
     proxies: Array,
     commons: Array,
     witnesses: Array,
+    peaks: Array,
 ) -> None:
     """Raise each pair's proxy by these columns, and note G[i,j] when column j goes by.
 
     Node a is paired with others[starts[a]:starts[a + 1]]. If `witnesses` has rows, the strips take
     turns at them, and each keeps per node the column that differs most from its partners.
+    `peaks` likewise keep its highest counts, which set it apart from nodes that are far away.
     """
     last = len(others) - 1
     for k in range(len(strips)):
         base, first = k * strips.shape[1] * LANES, first_column + k * LANES
         slot = first // LANES % max(1, len(witnesses)) * len(nodes)
+        peak = first // LANES % max(1, len(peaks)) * len(nodes)
         for a in range(len(nodes)):
             at = base + item(nodes, a) * LANES
             own = load(strips, at)
             prefetch(strips, at + strips.shape[1] * LANES)
             zero, skips = splat(0, own), splat(skip, own)
-            # A node among its twins differs from none of them; it gets columns that it reaches.
-            score = where_less(own, skips, minimum(own, splat(1, own)), zero)
+            score = zero
             for pair in range(item(starts, a), item(starts, a + 1)):
                 j = item(others, pair)
                 other = load(strips, base + j * LANES)
@@ -73,11 +74,17 @@ def evaluate(
                 put(proxies, pair, max(item(proxies, pair), largest(difference)))
                 if j // LANES == first // LANES:
                     put(commons, pair, item(strips, at + j - first))
-            if len(witnesses) and less(splat(item(witnesses, slot + a) >> 48, own), score):
-                top = largest(score)
-                lane = lowest_bit(less(splat(top - 1, own), score))
-                found = min(top, MAX_SCORE) << 48 | (first + lane) << 24 | item(strips, at + lane)
-                put(witnesses, slot + a, found)
+            if len(witnesses):
+                _keep_best(witnesses, slot + a, score, strips, at, first)
+                _keep_best(peaks, peak + a, where_less(own, skips, own, zero), strips, at, first)
+
+
+@tight_kernel
+def _keep_best(kept: Array, slot: int, score: Any, strips: Array, at: int, first: int) -> None:
+    if less(splat(item(kept, slot) >> 48, score), score):
+        top = largest(score)
+        lane = lowest_bit(less(splat(top - 1, score), score))
+        put(kept, slot, min(top, MAX_SCORE) << 48 | (first + lane) << 24 | item(strips, at + lane))
 
 
 @tight_kernel

@@ -50,3 +50,15 @@ def transpose_lists(starts: Array, neighbors: Array, cursors: Array, back: Array
         for at in range(starts[row], starts[row + 1]):
             back[cursors[neighbors[at]]] = row
             cursors[neighbors[at]] += 1
+
+
+@tight_kernel
+def keep_rows(back_starts: Array, back: Array, wanted: Array) -> None:
+    """Drop from the lists, in place, the rows that are not wanted."""
+    at = kept = 0
+    for column in range(1, len(back_starts)):
+        while at < back_starts[column]:
+            back[kept] = back[at]
+            kept += wanted[back[at]]
+            at += 1
+        back_starts[column] = kept

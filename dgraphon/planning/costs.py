@@ -89,15 +89,16 @@ class _Costs:
 
     def neighbors(self) -> StageCost:
         tiling, s, part = self.tiling, self.tiling.rows, self.tiling.part_size
-        witnesses, pivots = tiling.offers * tiling.parts, PIVOTS * s * self.size
+        offers = tiling.offers + tiling.peaks
+        witnesses, pivots = offers * tiling.parts, PIVOTS * s * self.size
         lists = 8 * max(tiling.list_room, part * tiling.survivors)
-        pairs = 4 * CANDIDATES * s * (8 + 2 * self.size)
+        pairs = 4 * CANDIDATES * s * (16 + 2 * self.size)
         peaks = [
             4.2 * pivots + 100 * part,  # scanning the pivots
-            self.held + pairs / 4 + 8 * tiling.offers * (s + part),  # the first evaluation
+            self.held + pairs / 4 + 8 * offers * (s + part),  # the first evaluation
             self.held + pairs + 3 * lists,  # later ones
             7 * lists,  # merging them
-            2 * pivots + 24 * part * (witnesses + 2 * PIVOTS),  # choosing witnesses
+            2 * pivots + 32 * part * (witnesses + 3 * PIVOTS),  # choosing witnesses
             max(self.held, 8 * tiling.witness_room) + 8 * tiling.witness_room + lists + 16 * s,
         ]
         offered = 8 * witnesses * s + pivots

@@ -9,9 +9,10 @@ from dgraphon.common import ceil_div
 
 LANES = 32
 PIVOTS = 64
+PEAKS = 8
 CANDIDATES = 8
-# The fewest that a node is scanned with, pivots included.
-SCAN_WITNESSES = PIVOTS + 32
+# The fewest that a node is scanned with, pivots and peaks included.
+SCAN_WITNESSES = PIVOTS + PEAKS + 32
 
 
 @dataclass(frozen=True)
@@ -44,6 +45,11 @@ class Tiling:
     def skip(self) -> int:
         """A value above every count, which still fits 32 bits when doubled."""
         return min(int(np.iinfo(self.dtype).max), 1 << 30)
+
+    @property
+    def peaks(self) -> int:
+        """Highest counts per node among each part's columns."""
+        return ceil_div(2 * PEAKS, self.parts)
 
     @property
     def parts_per_block(self) -> int:

@@ -103,7 +103,8 @@ def _offer(task: Task, name: str, profiler: Profiler | None) -> Arrays:
     balls = shared["norms"], limits, uncovered, np.bitwise_or.reduce(uncovered, axis=0), block
     heavy, extra = shared["heavy"].tolist()
     bonus = extra * (uncovered[:, heavy // 32] >> (heavy % 32) & 1).astype(np.int64)
-    columns, probing = Columns(task), _Probing(task, shared["probes"], profiler)
+    columns = Columns(task, None if profiler else _unpack(balls[3], tiling.rows).nonzero()[0])
+    probing = _Probing(task, shared["probes"], profiler)
     for tile in tiling.part_tiles(task.index):
         here = tiling.tile_rows(tile)
         width = round_up(here.stop - here.start, LANES)

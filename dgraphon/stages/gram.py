@@ -13,7 +13,7 @@ from dgraphon.common import Array, aligned
 from dgraphon.errors import DamagedError
 from dgraphon.execution.runner import Runner, Task
 from dgraphon.kernels.gram import multiply, pack
-from dgraphon.kernels.strips import count_paths, deal_tile, transpose_lists
+from dgraphon.kernels.strips import count_paths, deal_tile, keep_rows, transpose_lists
 from dgraphon.planning.tiling import LANES, PIVOTS, Tiling
 from dgraphon.storage.chunks import ChunkedArray
 from dgraphon.storage.graph import offsets
@@ -128,15 +128,19 @@ def _count(lists: Arrays, first: int, last: int, strip: Array) -> None:
 class Columns:
     """Reads G as strips of 32 columns, with `tiling.skip` on the diagonal and in the last row.
 
-    What it yields is overwritten by what it yields next.
+    What it yields is overwritten by what it yields next. Rows outside `only` may be left as zeros.
     """
 
-    def __init__(self, task: Task) -> None:
+    def __init__(self, task: Task, only: Array | None = None) -> None:
         self._task, self._tiling, self._loaded = task, task.tiling, -1
         count = 1 if task.tiling.sparse else task.tiling.tile // LANES
         self._strips = aligned((count, task.tiling.height, LANES), task.tiling.dtype)
         self._strips[:, -1] = task.tiling.skip
         self._lists = task.scratch.load(_ROWS, 0, "lists") if task.tiling.sparse else {}
+        if self._lists and only is not None:
+            wanted = np.zeros(task.tiling.height, bool)
+            wanted[only] = True
+            keep_rows(self._lists["back_starts"], self._lists["back"], wanted)
 
     def __iter__(self) -> Iterator[tuple[int, Array]]:
         """(first column, strips), over the task's whole part."""

@@ -58,7 +58,9 @@ def _pack_witnesses(task: Task, factor: int) -> None:
         (tiling.rows, round_up(len(block) * tiling.offers, STEP)), void << 8, np.uint32
     )
     for part in range(tiling.parts):
-        offers = np.vstack([offered_witnesses(task, source, part) for source in block])
+        offers = np.vstack(
+            [offered_witnesses(task, source, part)[: tiling.offers] for source in block]
+        )
         row = np.minimum((offers >> 24 & FIELD) - rows.start, void)
         byte = (offers & FIELD) * factor >> 16 & 255
         packed[tiling.part_rows(part), : len(offers)] = (row << 8 | byte).T

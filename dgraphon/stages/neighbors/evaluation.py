@@ -31,7 +31,7 @@ def save_shortlist(task: Task, keys: Array, frontier: Array | None = None) -> Ar
 
 
 def offered_witnesses(task: Task, source: int, part: int) -> Array:
-    """[offer, node]: the witnesses, among the columns of part `source`, of the nodes of `part`."""
+    """[offers, then peaks; node]: among the columns of part `source`, for the nodes of `part`."""
     return task.scratch.load(f"{FIRST_ROUND}-evaluate-0", source, f"witnesses-{part}")["witnesses"]
 
 
@@ -99,10 +99,11 @@ def _evaluate(task: Task, wave: _Wave) -> None:
         partners.append((keys[live] & INDEX).astype(np.uint32))
     pairs = state["nodes"][counts > 0], offsets(counts[counts > 0]), np.concatenate(partners)
     values = np.zeros((2, len(pairs[2])), tiling.dtype)
-    offers = tiling.offers if wave.name == FIRST_ROUND else 0
+    offers = tiling.offers + tiling.peaks if wave.name == FIRST_ROUND else 0
     witnesses = np.full((offers, tiling.rows), (tiling.height - 1) << 24)
-    for first, strips in Columns(task):
-        evaluate(strips, first, tiling.skip, *pairs, values[0], values[1], witnesses)
+    local, peaks = np.split(witnesses, [tiling.offers])
+    for first, strips in Columns(task, None if offers else np.append(pairs[0], pairs[2])):
+        evaluate(strips, first, tiling.skip, *pairs, values[0], values[1], local, peaks)
     starts = offsets(counts)
     for part, cut in stretches:
         task.save(part, values=values[:, starts[cut.start] : starts[cut.stop]])

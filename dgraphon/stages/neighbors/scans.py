@@ -1,11 +1,13 @@
 """Shortlists from exact one-sided bounds: by the pivots alone, or with a node's own witnesses."""
 
+from functools import partial
+
 import numpy as np
 
 from dgraphon.common import Array, aligned, ceil_div, round_up
 from dgraphon.execution.runner import Runner, Task
-from dgraphon.kernels.neighbors import WITNESS_STEP, scan
-from dgraphon.planning.tiling import CANDIDATES, LANES, PIVOTS, Tiling
+from dgraphon.kernels.neighbors import FIELD, WITNESS_STEP, scan
+from dgraphon.planning.tiling import CANDIDATES, LANES, PEAKS, PIVOTS, Tiling
 from dgraphon.stages.gram import Columns, pivot_columns
 from dgraphon.stages.neighbors.evaluation import (
     FIRST_ROUND,
@@ -45,9 +47,15 @@ def _scan(tiling: Tiling, first: int, strips: Array, *state: Array) -> None:
     scan(strips, visits, first, tiling.rows, tiling.skip, nodes, witnesses, tops, heaps, lanes)
 
 
-def _pivot_witnesses(nodes: Array, values: Array, pivots: Array, rows: Array, void: int) -> Array:
-    """The pivots, found in `rows` of the strips, as witnesses; a node's own column is the void."""
-    return np.where(nodes[:, None] == pivots, void << 24, rows << 24 | values)
+def _pivot_witnesses(nodes: Array, columns: Array, pivots: Array, rows: Array, void: int) -> Array:
+    """The pivots, found in `rows` of the strips, as witnesses; a node's own column is the void.
+
+    Those on which the node differs most from other nodes come first, to end a strip soonest.
+    """
+    values, others = columns[nodes], columns[:: 1 + len(columns) // 256]
+    spread = np.abs(values - others.mean(axis=0)) + others.std(axis=0)
+    witnesses = np.where(nodes[:, None] == pivots, void << 24, rows << 24 | values)
+    return np.take_along_axis(witnesses, np.argsort(-spread, axis=1), axis=1)
 
 
 def _scan_pivots(task: Task) -> Arrays:
@@ -62,29 +70,33 @@ def _scan_pivots(task: Task) -> Arrays:
     for start in range(0, len(heaps), _NODE_BLOCK):
         block = heaps[start : start + _NODE_BLOCK]
         nodes = here.start + start + np.arange(len(block))
-        witnesses = _pivot_witnesses(nodes, columns[nodes], pivots, np.arange(PIVOTS), PIVOTS)
+        witnesses = _pivot_witnesses(nodes, columns, pivots, np.arange(PIVOTS), PIVOTS)
         _scan(tiling, 0, strips, nodes, witnesses, block[:, 0].copy(), block)
     return save_shortlist(task, heaps)
 
 
 def _choose_witnesses(task: Task, name: str) -> None:
-    """Per open node of this part: its strongest witnesses, as many as fit, and the pivots."""
+    """Per open node of this part: the pivots, its peaks, and as many witnesses as fit."""
     tiling, everyone = task.tiling, task.shared(name)["nodes"]
     nodes, void = everyone[cuts(tiling, everyone)[task.index]], tiling.height - 1
-    count = min(tiling.offers * tiling.parts, tiling.witness_room // len(everyone) - PIVOTS)
-    own = np.full((len(nodes), round_up(count, WITNESS_STEP)), void << 24)
-    pivots = task.shared("rows")["pivots"]
-    shared = np.empty((0, PIVOTS), np.int64)
+    room = tiling.witness_room // len(everyone) - PIVOTS - PEAKS
+    counts = PIVOTS, PEAKS, round_up(min(tiling.offers * tiling.parts, room), WITNESS_STEP)
+    kinds = [np.full((len(nodes), count), void << 24) for count in counts]
     if len(nodes):
-        at = nodes - tiling.part_rows(task.index).start
-        offers = [
-            offered_witnesses(task, part, task.index)[:, at].T for part in range(tiling.parts)
-        ]
-        own[:, :count] = np.sort(np.hstack(offers), axis=1)[:, ::-1][:, :count]
-        shared = _pivot_witnesses(nodes, pivot_columns(task)[nodes], pivots, pivots, void)
-    # The two kinds take turns, as either may be the one that refutes a strip early.
-    places = np.r_[np.arange(PIVOTS), np.arange(own.shape[1])]
-    task.save("witnesses", witnesses=np.hstack([shared, own])[:, np.argsort(places, kind="stable")])
+        pivots, at = task.shared("rows")["pivots"], nodes - tiling.part_rows(task.index).start
+        kinds[0] = _pivot_witnesses(nodes, pivot_columns(task), pivots, pivots, void)
+        read = partial(offered_witnesses, task, part=task.index)
+        offers = np.stack([o[:, at] for o in task.scratch.folder.each(read, range(tiling.parts))])
+        for kind, found in zip(
+            kinds[:0:-1], np.split(offers, [tiling.offers], axis=1), strict=True
+        ):
+            strongest = np.sort(found.reshape(-1, len(nodes)).T, axis=1)[:, ::-1][
+                :, : kind.shape[1]
+            ]
+            kind[:, : strongest.shape[1]] = strongest
+    # The kinds take turns, as any may be the one that ends a strip early.
+    turns = np.argsort(np.concatenate([np.arange(count) for count in counts]), kind="stable")
+    task.save("witnesses", witnesses=np.hstack(kinds)[:, turns])
 
 
 def _scan_columns(task: Task, name: str, size: int) -> None:
@@ -95,7 +107,8 @@ def _scan_columns(task: Task, name: str, size: int) -> None:
     width = tiling.part_size + 1 if size == tiling.rows else max(2, ceil_div(size, tiling.parts))
     heaps = np.repeat(tops[:, None], width, axis=1)
     witnesses = np.concatenate(task.gather(f"{name}-witnesses", "witnesses", "witnesses"))
-    for first, strips in Columns(task):
+    few = witnesses.size < tiling.rows
+    for first, strips in Columns(task, witnesses >> 24 & FIELD if few else None):
         _scan(tiling, first, strips, nodes, witnesses, tops, heaps)
     for part, cut in enumerate(cuts(tiling, nodes)):
         task.save(part, heaps=heaps[cut])
