@@ -125,3 +125,10 @@ def test_bad_options_are_named(options, cause):
 def test_bad_matrices_are_named(matrix, cause):
     with pytest.raises(ValueError, match=cause):
         dg.analyze(matrix)
+
+
+def test_a_result_is_tested_as_it_was_analysed():
+    result = dg.analyze(random_graph("geometric", 300), sample=100)
+    assert dg.packing_test(result, sample=100).sample == 100
+    with pytest.raises(dg.InputError, match="threshold"):
+        dg.packing_test(result, threshold=0.5)

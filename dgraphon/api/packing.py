@@ -19,6 +19,14 @@ from dgraphon.storage.run import is_run
 # Nodes among which a packing is searched at once, and pairs of nodes bounded at once.
 _POOL = 1536
 _BLOCK_PAIRS = 1 << 22
+_WHERE_TO_RUN = {
+    "client",
+    "memory_limit",
+    "progress",
+    "scratch",
+    "storage_options",
+    "wait_for_workers",
+}
 
 
 @dataclass(frozen=True)
@@ -38,6 +46,7 @@ class PackingTest:
     witnesses: Array
     radii: Array
     packing_numbers: Array
+    sample: int | None
 
 
 def packing_test(
@@ -66,8 +75,9 @@ def packing_test(
     if isinstance(source, str | os.PathLike) and is_run(Folder(source, storage)):
         source = load_result(source, storage)
     result = source if isinstance(source, Result) else analyze(source, rho=rho or 1.0, **options)
-    if options.get("sample") not in (None, result.options["sample"]):
-        raise InputError("A run is tested on the nodes that it analysed, so sample cannot apply.")
+    for name in sorted(options.keys() - _WHERE_TO_RUN) if result is source else ():
+        if options[name] not in (None, result.options.get(name)):
+            raise InputError(f"A run is tested as it was analysed, so {name} cannot apply to it.")
     search, scale = _Search(result, bound, alpha), rho or result.options["rho"]
     pool = search.first_pool()
     separations = search.separations(pool, pool)
@@ -88,6 +98,7 @@ def packing_test(
         reject=len(chosen) > k,
         packing_number=len(chosen),
         witnesses=result.node_ids[pairs],
+        sample=len(result.nodes) if result.is_sample else None,
         radii=result.radii,
         packing_numbers=np.array([sizes[at] for at in result.radii.tolist()]),
     )

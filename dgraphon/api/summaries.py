@@ -187,6 +187,8 @@ def summarise_test(test: PackingTest) -> Summary:
         "certified packing": integers(test.packing_numbers[rows]),
     }
     facts = [("Level", f"{test.level:.3g}, with the {test.bound} bound")]
+    if test.sample:
+        facts.append(("Sample", f"the points are among {test.sample:,} random nodes"))
     if test.packing_number > 1:
         pairs = [f"{one} or {other}" for one, other in test.witnesses[:_WITNESSES].tolist()]
         if more := test.packing_number - len(pairs):

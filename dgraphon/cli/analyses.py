@@ -14,6 +14,8 @@ from dgraphon.cli.output import show
 log = logging.getLogger("dgraphon")
 # Lower bounds and packings read the graph on the client alone, which a cluster would outrun.
 _SMALL_GRAPH_BYTES = 2 * 10**9
+# Beyond this, lower bounds would be a noticeable part of the wait, and only the report has them.
+_BOUNDED_NODES = 4096
 DEMO_PLOT = "dgraphon-demo.png"
 _DEMO_MARK = "Made by dgraphon demo"
 
@@ -62,7 +64,7 @@ def _leave_report(result: "dg.Result") -> dict[str, str]:
 
 
 def _show_result(result: "dg.Result", files: dict[str, str], as_json: bool, **extra: Any) -> None:
-    summary = result.summary(lower_bounds=not as_json and _is_small(result))
+    summary = result.summary(lower_bounds=not as_json and result.n_nodes <= _BOUNDED_NODES)
     data = {
         "nodes": result.n_nodes,
         "edges": result.n_edges,
