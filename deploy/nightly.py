@@ -35,7 +35,9 @@ def analyze(*arguments: str) -> int:
 def main(graph: str, location: str, *options: str) -> int:
     runs, today = Folder(location), datetime.datetime.now(datetime.UTC).date().isoformat()
     tonight = runs / today
-    if not is_finished(tonight) and (code := analyze(graph, "--output", tonight.url, *options)):
+    # A finished run is refused, but only after tidying up, in case it was killed doing that.
+    was_finished, code = is_finished(tonight), analyze(graph, "--output", tonight.url, *options)
+    if code and not was_finished:
         return code
     dates = [name for name in runs.names() if re.fullmatch(r"\d{4}-\d\d-\d\d", name)]
     earlier = (runs / date for date in sorted(dates, reverse=True) if date < today)

@@ -20,6 +20,7 @@ from dgraphon.api.plans import workload
 from dgraphon.api.result import Result
 from dgraphon.api.workspace import Workspace, explained_failures, open_workspace
 from dgraphon.common import Array
+from dgraphon.errors import DamagedError
 from dgraphon.execution.connect import WAIT_FOR_WORKERS, choose_executor
 from dgraphon.inference.dimension import estimate_dimension
 from dgraphon.inference.paper import theoretical_radius
@@ -31,6 +32,8 @@ from dgraphon.storage.graph import GraphStore, offsets
 from dgraphon.storage.group import METADATA, digest
 from dgraphon.storage.run import RunFolder
 from dgraphon.version import build_id
+
+_COPY = "graph-copy"
 
 
 def analyze(
@@ -92,7 +95,7 @@ def analyze(
         workspace = stack.enter_context(open_workspace(scratch_at, run, key[:16], executor))
         job = _Job(graph.store, options, workspace, chunk_size, gram_at, seconds)
         if _needs_copy(graph, workspace, scratch_at):
-            record, arrays = workspace.with_graph("graph-copy", graph.store.copy_to, job.run)
+            record, arrays = job.run_on_copy()
         else:
             record, arrays = job.run(graph.store)
         record["graph"] = _graph_record(graph)
@@ -125,6 +128,14 @@ class _Job:
     gram_at: Folder | None
     seconds: dict[str, float]
     earlier_seconds: float = 0.0
+
+    def run_on_copy(self) -> tuple[dict[str, Any], dict[str, Array]]:
+        try:
+            return self.workspace.with_graph(_COPY, self.graph.copy_to, self.run)
+        except DamagedError as error:
+            # A fresh copy was damaged too, so the fault lies in the original.
+            copy = str(self.workspace.folder / _COPY)
+            raise DamagedError(str(error).replace(copy, str(self.graph.folder))) from None
 
     def run(self, shared: GraphStore) -> tuple[dict[str, Any], dict[str, Array]]:
         """`shared` is the graph where the workers see it."""

@@ -13,12 +13,13 @@ from typing import Any
 from dgraphon.api.options import byte_count
 from dgraphon.api.workspace import explained_failures
 from dgraphon.common import Array
-from dgraphon.errors import ClusterError, DgraphonError, InputError
+from dgraphon.errors import ClusterError, InputError
 from dgraphon.execution.connect import choose_executor
 from dgraphon.execution.threads import Threads
 from dgraphon.storage.folder import Folder, Location, redact
 from dgraphon.storage.graph import GraphStore
 from dgraphon.storage.graph_target import find_group, replacing_graph
+from dgraphon.storage.group import probe
 from dgraphon.storage.temporary import Temporary
 
 
@@ -150,28 +151,13 @@ def find_stored(
 ) -> Graph | None:
     """The source as a Graph, if it needs no reading."""
     graph = source if isinstance(source, Graph) else None
-    # A signed or compound URL names a file, and has no children to look for.
-    if isinstance(source, str | os.PathLike) and not any(
-        mark in str(source) for mark in ("?", "::")
-    ):
+    if isinstance(source, str | os.PathLike):
         folder = Folder(source, storage_options)
-        if _is_store(folder):
+        if probe(folder, find_group) is not None:
             graph = Graph(GraphStore.open(folder), describe(source))
     if graph and (given := [name for name, value in reader_options.items() if value is not None]):
         raise InputError(f"{graph.source} is already a graph, so {given[0]} cannot apply to it.")
     return graph
-
-
-def _is_store(folder: Folder) -> bool:
-    try:
-        return find_group(folder) is not None
-    except DgraphonError as error:
-        # Asked for a path below a file, a web server may answer anything, and a bucket may refuse.
-        if folder.url.startswith("http"):
-            return False
-        if isinstance(error, InputError) and not folder.is_local and folder.is_file():
-            return False
-        raise
 
 
 def reader(

@@ -44,7 +44,8 @@ class _Stop:
     def _unraisable(self, failure: Any) -> None:
         """Python drops an interrupt that lands in a finaliser or in a callback of the compiler."""
         if not isinstance(failure.exc_value, KeyboardInterrupt):
-            return sys.__unraisablehook__(failure)
+            sys.__unraisablehook__(failure)
+            return
         self._raised = -_REPEAT_SECONDS
         threading.Timer(0.05, os.kill, (os.getpid(), self.signal)).start()
 

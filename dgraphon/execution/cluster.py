@@ -15,7 +15,7 @@ from typing import Any
 
 import distributed
 
-from dgraphon.errors import ClusterError
+from dgraphon.errors import ClusterError, InputError
 from dgraphon.execution.parcel import SAME_BUILD, wrap
 from dgraphon.execution.progress import Progress
 from dgraphon.planning.workload import Machines
@@ -33,7 +33,10 @@ class Cluster:
     def __init__(
         self, client: Any, memory_limit: int | None, wait_for_workers: float, progress: bool | None
     ) -> None:
-        self._client, self._patience, self._progress = client, wait_for_workers, progress
+        if not isinstance(client, distributed.Client) or client.asynchronous:
+            raise InputError(f"client must be a synchronous distributed.Client, not {client!r}.")
+        self._client: Any = client
+        self._patience, self._progress = wait_for_workers, progress
         self._usable_at = time.monotonic()
         self._stuck: list[str] = []
         if not (workers := self._workers()):
@@ -92,9 +95,13 @@ class Cluster:
         return usable
 
     def _ask(self, function: Callable[[Any], Any], item: Any) -> dict[str, Any]:
-        """Each worker's answer or exception. One that has just died is left out."""
+        """Each worker's answer or exception. The dead and the hung are left to Dask to find."""
         run = partial(self._client.run, pickle.loads, wrap(function)(item), on_error="return")
-        answers = self._call(lambda: run)
+        try:
+            answers = self._call(lambda: run)
+        except ClusterError:
+            self._workers()  # raises if the fault is the scheduler's
+            return {}
         return {at: answer for at, answer in answers.items() if not isinstance(answer, OSError)}
 
     def blind_to(self, folder: Folder, name: str) -> list[str]:
@@ -188,11 +195,11 @@ async def _outcome(future: Any) -> Any:
 def _checked(result: Any, label: str) -> Any:
     if isinstance(result, ImportError):
         raise ClusterError(f"A worker cannot run dgraphon: {result}. {SAME_BUILD}")
-    if isinstance(result, distributed.comm.CommClosedError):
-        raise ClusterError(f"The scheduler went away during {label}.")
-    if isinstance(result, Exception) and not isinstance(result, distributed.KilledWorker):
-        raise result
-    return result
+    if not isinstance(result, Exception) or isinstance(result, distributed.KilledWorker):
+        return result
+    if type(result).__module__.startswith("distributed."):
+        raise ClusterError(f"The scheduler dropped a task of {label}: {result}")
+    raise result
 
 
 def _fault(folder: Folder, name: str, content: bytes | None) -> str | None:

@@ -12,8 +12,8 @@ from typing import Any, Protocol
 
 import psutil
 
-from dgraphon.common import Mapper
-from dgraphon.errors import ClusterError, InputError
+from dgraphon.common import Mapper, format_bytes
+from dgraphon.errors import ClusterError, InputError, ResourceError
 from dgraphon.execution.threads import Threads, available_memory
 from dgraphon.planning.workload import Machines
 from dgraphon.storage.folder import Folder, redact
@@ -22,6 +22,11 @@ from dgraphon.storage.temporary import Temporary
 
 WAIT_FOR_WORKERS = 120.0
 _CONNECT_SECONDS, _CLOSE_SECONDS = 10, 2
+_UNREACHABLE: dict[type, str] = {
+    TimeoutError: "it does not answer. Check the address, and the TLS key if it needs one",
+    # Another protocol's first bytes, read as the length of a message.
+    MemoryError: "that is not a Dask scheduler",
+}
 # With Dask's own setting, every large array is paged in anew: ten times slower.
 _MALLOC = {"MALLOC_TRIM_THRESHOLD_": 64 << 20, "MALLOC_MMAP_THRESHOLD_": 32 << 20}
 
@@ -71,16 +76,36 @@ def scheduler_client(address: str | None, scheduler_file: str | None) -> Iterato
     address = address or _address_in(str(scheduler_file), seconds)
     with _quiet():
         try:
+            _greet(address, seconds)
             client = distributed.Client(address, timeout=seconds, set_as_default=False)
-        except (OSError, RuntimeError, ValueError, TypeError) as error:
+        except Exception as error:
+            known = (why for kind, why in _UNREACHABLE.items() if isinstance(error, kind))
+            reason = next(known, str(error))
             raise ClusterError(
-                redact(f"Cannot reach the scheduler at {address}: {error or 'no answer'}")
+                redact(f"Cannot reach the scheduler at {address}: {reason.rstrip('.')}.")
             ) from None
         try:
             yield client
         finally:
             with contextlib.suppress(OSError):
                 client.close(timeout=_CLOSE_SECONDS)
+
+
+def _greet(address: str, seconds: float) -> None:
+    """A `Client` waits without end for a silent port, and hangs on closing after most failures."""
+    import asyncio
+
+    import distributed
+
+    async def greet() -> None:
+        keys = distributed.Security().get_connection_args("client")
+        if address.startswith("tls:") and keys["ssl_context"] is None:
+            raise ValueError("Dask's configuration names no TLS key")
+        async with distributed.rpc(address, connection_args=keys, timeout=2 * seconds) as peer:
+            if (await peer.identity())["type"] != "Scheduler":
+                raise ValueError("that is not a Dask scheduler")
+
+    asyncio.run(asyncio.wait_for(greet(), seconds))
 
 
 def _address_in(path: str, seconds: float) -> str:
@@ -111,11 +136,19 @@ def local_client(workers: int, memory_limit: int | None) -> Iterator[Any]:
     import dask
     import distributed
 
+    machines = Machines(workers, 1, memory_limit or available_memory() // workers)
+    if machines.task_bytes <= 0:
+        raise ResourceError(
+            f"A worker cannot start in {format_bytes(machines.memory)}. Raise --memory-limit, or "
+            "use fewer --workers."
+        )
     with contextlib.ExitStack() as stack:
         # Dask's usual folder is shared between users, and on every worker's import path.
         private = stack.enter_context(contextlib.closing(Temporary()))
         # The HTTP ports are outside TLS, so they serve nothing.
-        routes = {f"distributed.{role}.http.routes": [] for role in ("scheduler", "worker")}
+        routes: dict[str, Any] = {
+            f"distributed.{role}.http.routes": [] for role in ("scheduler", "worker")
+        }
         environ = dask.config.get("distributed.nanny.pre-spawn-environ") | _MALLOC
         settings = {
             "temporary-directory": private.path,
@@ -126,7 +159,7 @@ def local_client(workers: int, memory_limit: int | None) -> Iterator[Any]:
         cluster = distributed.LocalCluster(
             n_workers=workers,
             threads_per_worker=1,
-            memory_limit=memory_limit or available_memory() // workers,
+            memory_limit=machines.memory,
             host="127.0.0.1",
             protocol="tls",
             security=True,

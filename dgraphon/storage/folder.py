@@ -5,6 +5,7 @@ import itertools
 import os
 import re
 import shutil
+import textwrap
 import threading
 import uuid
 from collections import deque
@@ -19,7 +20,8 @@ from dgraphon.common import Array, aligned
 from dgraphon.errors import ClusterError, InputError
 
 Location = str | os.PathLike[str]
-T, R = TypeVar("T"), TypeVar("R")
+T = TypeVar("T")
+R = TypeVar("R")
 # What a killed write leaves after the file's name.
 PARTIAL = r"\.[0-9a-f]{32}\.partial"
 REQUESTS = 8
@@ -47,8 +49,8 @@ class Folder:
 
     def __init__(self, url: Location, storage_options: Mapping[str, Any] | None = None) -> None:
         url = os.fspath(url).removeprefix("file://")
-        if not url:
-            raise InputError("A path cannot be empty.")
+        if not url.split("://")[-1].strip("/") and not url.startswith("/"):
+            raise InputError(f"{url!r} names no file or folder.")
         self.is_local = "://" not in url
         self.url = os.path.abspath(os.path.expanduser(url)) if self.is_local else url.rstrip("/")
         self.storage_options = dict(storage_options or {})
@@ -78,7 +80,7 @@ class Folder:
             system, path = fsspec.core.url_to_fs(self.url, **options | self.storage_options)
             yield system, f"{path}/{name}" if name else path
         except Exception as error:
-            kind, text = type(error).__name__, self._without_secrets(str(error)).rstrip(".")
+            kind, text = type(error).__name__, self._without_secrets(error)
             if isinstance(error, FileNotFoundError) and "bucket does not exist" not in text:
                 raise
             if isinstance(error, PermissionError) or "Credentials" in kind:
@@ -91,12 +93,15 @@ class Folder:
                 raise InputError(f"Cannot use {self}: {text or kind}.") from None
             raise ClusterError(f"The store at {self} failed: {text or kind}.") from None
 
-    def _without_secrets(self, text: str) -> str:
+    def _without_secrets(self, error: Exception) -> str:
+        # botocore quotes the URLs that it names, which would hide their end from `redact`.
+        text = str(error).replace('"', "").rstrip(".")
         given = (self.storage_options.get(name) for name in ("key", "secret", "token", "password"))
-        for secret in (*given, *map(os.environ.get, _SECRETS)):
+        in_url = re.findall(r"://([^/]*@)", self.url)
+        for secret in (*in_url, *given, *map(os.environ.get, _SECRETS)):
             if secret and isinstance(secret, str):
                 text = text.replace(secret, "***")
-        return " ".join(redact(text).split())[:300]
+        return textwrap.shorten(redact(text), 200, placeholder=" …")
 
     def each(self, function: Callable[[T], R], items: Iterable[T]) -> Iterator[R]:
         """`map`, for functions that read or write here: an object store serves several at once."""

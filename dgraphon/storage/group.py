@@ -4,14 +4,14 @@ import hashlib
 import json
 import math
 import re
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
 
 from dgraphon.common import Array, ceil_div
-from dgraphon.errors import DamagedError, InputError
+from dgraphon.errors import DamagedError, DgraphonError, InputError
 from dgraphon.storage.chunks import ChunkedArray, as_bytes
 from dgraphon.storage.folder import Folder
 
@@ -98,3 +98,17 @@ class Group:
         if digest(values) != listed["sha256"]:
             raise DamagedError(f"{array.folder} is damaged: it holds another store's data.")
         return values
+
+
+def probe(source: Folder, find: Callable[[Folder], Group | None]) -> Group | None:
+    """`find` a group at a place that may as well be a file."""
+    # A signed or compound URL names a file, and has no children to look for.
+    if not source.is_local and ("?" in source.url or "::" in source.url):
+        return None
+    try:
+        return find(source)
+    except DgraphonError as error:
+        # Asked for a path below a file, a web server may answer anything, and a bucket may refuse.
+        if source.url.startswith("http") or (isinstance(error, InputError) and source.is_file()):
+            return None
+        raise

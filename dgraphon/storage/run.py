@@ -14,7 +14,7 @@ from dgraphon.common import Array
 from dgraphon.errors import DamagedError, InputError
 from dgraphon.storage.folder import PARTIAL, Folder
 from dgraphon.storage.graph import GraphStore
-from dgraphon.storage.group import METADATA, Group, digest, write_group
+from dgraphon.storage.group import METADATA, Group, digest, probe, write_group
 from dgraphon.storage.lock import LOCK, BusyError, Lock, locked
 
 REPORT = "report.html"
@@ -29,14 +29,14 @@ def _root(folder: Folder) -> Group | None:
     if root is not None:
         return root if root.kind == "run" else None
     with contextlib.suppress(NotADirectoryError):
-        if any(map(_RESULT.fullmatch, folder.names())):
+        # To list a web address is to download it.
+        if not folder.url.startswith("http") and any(map(_RESULT.fullmatch, folder.names())):
             raise DamagedError(f"{folder}/{METADATA} is missing or damaged.")
     return None
 
 
 def is_run(folder: Folder) -> bool:
-    root = Group.find(folder)
-    return root is not None and root.kind == "run"
+    return probe(folder, _root) is not None
 
 
 def open_result(folder: Folder) -> Group:

@@ -1,4 +1,7 @@
+import signal
 import tempfile
+import threading
+from functools import partial
 
 import numpy as np
 import pytest
@@ -49,6 +52,14 @@ def temp(tmp_path, monkeypatch):
     monkeypatch.setenv("TMPDIR", str(folder))
     monkeypatch.setattr(tempfile, "tempdir", str(folder))
     return folder
+
+
+@pytest.fixture
+def ctrl_c():
+    """Presses it, from any thread. A suite that runs in the background would ignore the signal."""
+    usual = signal.signal(signal.SIGINT, signal.default_int_handler)
+    yield partial(signal.pthread_kill, threading.get_ident(), signal.SIGINT)
+    signal.signal(signal.SIGINT, usual)
 
 
 @pytest.fixture

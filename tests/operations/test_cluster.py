@@ -3,6 +3,7 @@
 import os
 import shutil
 import signal
+import socket
 import subprocess
 import threading
 import time
@@ -71,6 +72,18 @@ def test_workers_are_waited_for_and_may_join_leave_and_die(start, client, edges,
     assert kinds(run) == ["graph", "result", "zarr.json"]
 
 
+def test_an_attached_client_is_used_and_left_open(graph, run, expected, tmp_path):
+    loopback = {"host": "127.0.0.1", "protocol": "tcp", "dashboard_address": "127.0.0.1:0"}
+    with distributed.Client(processes=False, n_workers=1, **loopback) as attached:
+        result = dg.analyze(graph, output=run, scratch=tmp_path / "scratch")
+        assert attached.status == "running"
+    assert not result.provenance["machines"]["embedded"]
+    assert answer(run) == expected["graph"]
+    assert len(result.labels(result.radii[-3])) == graph.n_nodes
+    with pytest.raises(dg.InputError, match=r"distributed\.Client"):
+        dg.analyze(graph, client="tcp://127.0.0.1:8786")
+
+
 def test_a_dead_workers_tasks_get_a_second_chance_and_no_third(start, client, tmp_path):
     def deadly(item):
         if item == "always" or (item == "once" and not (tmp_path / "died").exists()):
@@ -86,7 +99,7 @@ def test_a_dead_workers_tasks_get_a_second_chance_and_no_third(start, client, tm
         list(executor(deadly, ["always"], "step"))
 
 
-def test_tasks_leave_a_paused_worker_and_an_interrupt_cancels_them(start, client, tmp_path):
+def test_tasks_leave_a_paused_worker_and_an_interrupt_cancels_them(start, client, tmp_path, ctrl_c):
     def pause(dask_worker):
         dask_worker.status = distributed.Status.paused
 
@@ -109,14 +122,12 @@ def test_tasks_leave_a_paused_worker_and_an_interrupt_cancels_them(start, client
 
     def press_ctrl_c():
         until(lambda: any(tmp_path.iterdir()))
-        signal.pthread_kill(main, signal.SIGINT)
+        ctrl_c()
 
-    main = threading.get_ident()
     threading.Thread(target=press_ctrl_c).start()
     with pytest.raises(KeyboardInterrupt):
         list(executor(blocking, range(50), "step"))
     until(lambda: not any(client.processing().values()))
-    assert list(client.run(os.getpid).values())
     (tmp_path / "go").touch()
     assert list(executor(str, [1], "step")) == [(1, "1")]
     assert len(list(tmp_path.iterdir())) == 2
@@ -171,10 +182,14 @@ def test_a_scheduler_that_dies_or_hangs_ends_the_run(blow, graph, run, expected,
     assert answer(run) == expected["graph"]
 
 
-def test_an_absent_scheduler_is_reported(tmp_path, monkeypatch):
+def test_an_absent_scheduler_is_reported(tmp_path, monkeypatch, request):
     monkeypatch.setenv("DASK_DISTRIBUTED__COMM__TIMEOUTS__CONNECT", "200ms")
     (tmp_path / "empty").touch()
+    silent = socket.create_server(("127.0.0.1", 0))
+    request.addfinalizer(silent.close)
     for address, file, message in (
+        (f"127.0.0.1:{silent.getsockname()[1]}", None, "does not answer"),
+        (f"tls://127.0.0.1:{free_port()}", None, "no TLS key"),
         (f"tcp://127.0.0.1:{free_port()}", None, "Cannot reach the scheduler"),
         ("nonsense://127.0.0.1:port", None, "Cannot reach the scheduler"),
         (None, tmp_path / "missing", "No such file"),

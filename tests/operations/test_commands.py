@@ -1,17 +1,24 @@
 """The command as a process: signals, kills, output streams and exit codes."""
 
 import datetime
+import http.server
 import json
 import random
 import re
 import signal
 import subprocess
 import sys
+import threading
 
+import psutil
 import pytest
 
 import dgraphon as dg
 from benchmarks.soak import Job, answer, strike
+from dgraphon.api.graph import find_stored
+from dgraphon.execution.connect import local_client
+from dgraphon.storage.folder import Folder
+from dgraphon.storage.run import is_run
 from dgraphon.storage.temporary import Temporary
 from tests.operations import support
 from tests.operations.support import DEPLOY, kinds, python
@@ -56,12 +63,35 @@ def test_local_workers_are_closed_to_other_users(temp):
         "    print(client.scheduler.address, flush=True); sys.stdin.read()"
     )
     pipes = dict.fromkeys(("stdin", "stdout", "stderr"), subprocess.PIPE)
-    with support.psutil.Popen([sys.executable, "-c", script], text=True, **pipes) as process:
+    with psutil.Popen([sys.executable, "-c", script], text=True, **pipes) as process:
         assert process.stdout.readline().startswith("tls://127.0.0.1:")
         support.assert_closed(process)
         assert [path.stat().st_mode & 0o77 for path in temp.iterdir()] == [0]
         assert process.communicate() == ("", "")
     assert not list(temp.iterdir())
+
+
+def test_a_web_server_that_answers_every_path_is_no_damaged_store(edges):
+    class Anything(http.server.BaseHTTPRequestHandler):
+        def do_GET(self):
+            self.send_response(200)
+            self.send_header("Content-Length", str(edges.stat().st_size))
+            self.end_headers()
+            self.wfile.write(edges.read_bytes())
+
+    pytest.importorskip("aiohttp")
+    with http.server.ThreadingHTTPServer(("127.0.0.1", 0), Anything) as server:
+        threading.Thread(target=server.serve_forever, args=(0.01,), daemon=True).start()
+        url = f"http://127.0.0.1:{server.server_port}/edges.csv"
+        try:
+            assert not is_run(Folder(url)) and find_stored(url, None, {}) is None
+        finally:
+            server.shutdown()
+
+
+def test_workers_too_small_to_start_are_refused():
+    with pytest.raises(dg.ResourceError, match="--memory-limit"), local_client(2, 50 * 10**6):
+        pass
 
 
 def test_a_killed_process_keeps_no_temporary_folder_and_a_live_one_does(temp):

@@ -120,6 +120,17 @@ def test_a_finished_run_is_replaced_only_by_force_and_only_when_whole(graph, edg
     assert kinds(run) == ["notes.txt", "result", "zarr.json"]
 
 
+def test_a_run_that_was_stopped_while_tidying_up_is_tidied(graph, run, expected, monkeypatch):
+    with monkeypatch.context() as patch:
+        patch.setattr(workspace, "_discard", lambda _: None)
+        dg.analyze(graph, output=run)
+    assert "dgraphon" in kinds(run)
+    with pytest.raises(dg.InputError, match="finished run"):
+        dg.analyze(graph, output=run)
+    assert answer(run) == expected["graph"]
+    assert kinds(run) == ["result", "zarr.json"]
+
+
 def test_other_peoples_files_are_refused_even_with_force(graph, run):
     zarr.create_array(run, data=np.arange(5))
     before = files(run)
@@ -149,6 +160,24 @@ def test_success_and_early_failure_leave_nothing_behind(edges, tmp_path, temp):
     assert not (tmp_path / "b").exists()
     gc.collect()
     assert not list(temp.iterdir())
+
+
+def test_an_interrupt_halts_a_thread_at_its_next_write(tmp_path, ctrl_c):
+    stopped, ended = threading.Event(), threading.Event()
+
+    def task(_):
+        ctrl_c()
+        stopped.wait()
+        try:
+            Folder(tmp_path).write("late", b"")
+        finally:
+            ended.set()
+
+    with pytest.raises(KeyboardInterrupt):
+        list(Threads()(task, [0], "step"))
+    stopped.set()
+    ended.wait()
+    assert not list(tmp_path.iterdir())
 
 
 def test_a_task_that_outlives_its_job_leaves_no_file(tmp_path):
