@@ -81,6 +81,8 @@ def main() -> None:
         if not stop.signal:
             sys.exit(_report(error))
         click.echo("Stopped. With --output, the same command resumes.", err=True)
+        # Dask complains at length about a cluster that was stopped as it started.
+        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stderr.fileno())
         # A plain exit would wait for threads that are deep in a kernel.
         atexit._run_exitfuncs()
         os._exit(128 + stop.signal)
