@@ -163,7 +163,7 @@ def soak(folder: Path, kills: int, seed: int, nodes: int) -> Counter:
     for number, (arguments, expected, calm) in enumerate(itertools.cycle(sources)):
         if tally.total() >= kills:
             return tally
-        job = Job(arguments, folder / f"run-{number}")
+        job, start = Job(arguments, folder / f"run-{number}"), time.monotonic()
         for stage in STAGES:
             victims = ["job"] if stage == "commit" else rng.sample(["worker", "job"], 2)
             moments = sorted(rng.randint(0, calm.finished_tasks(stage) * 3 // 4) for _ in victims)
@@ -171,7 +171,8 @@ def soak(folder: Path, kills: int, seed: int, nodes: int) -> Counter:
                 if hit := strike(job, stage, victim, tasks, rng):
                     tally[hit, victim] += 1
         job.check(expected)
-        print(f"job {number}: identical, {len(job.done)} tasks, none redone", flush=True)
+        seconds = time.monotonic() - start
+        print(f"job {number}: identical, none of {len(job.done)} tasks redone, {seconds:.0f} s")
     return tally
 
 

@@ -8,7 +8,7 @@ import sys
 import threading
 import time
 import traceback
-from typing import Any
+from typing import Any, NoReturn
 
 import click
 
@@ -19,6 +19,7 @@ from dgraphon.errors import DgraphonError, InputError
 _BROKEN_PIPE = 141
 # `timeout` and batch systems send their signal twice, and tidying up must not be cut short.
 _REPEAT_SECONDS = 5.0
+_EXIT_SECONDS = 0.5
 
 
 class _Lines(logging.Formatter):
@@ -64,6 +65,19 @@ def _report(error: BaseException) -> int:
     return DgraphonError.exit_code
 
 
+def _leave(code: int) -> NoReturn:
+    """A plain exit would wait for threads that are deep in a kernel."""
+    from dgraphon.storage.temporary import close_all
+
+    click.echo("Stopped. With --output, the same command resumes.", err=True)
+    close_all()
+    # Over a cluster that was stopped as it started or closed, Dask complains at length, or hangs.
+    os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stderr.fileno())
+    threading.Timer(_EXIT_SECONDS, os._exit, (code,)).start()
+    atexit._run_exitfuncs()
+    os._exit(code)
+
+
 def main() -> None:
     handler = logging.StreamHandler()
     handler.setFormatter(_Lines("%(asctime)s %(message)s", "%Y-%m-%dT%H:%M:%S"))
@@ -80,10 +94,5 @@ def main() -> None:
     except BaseException as error:
         if not stop.signal:
             sys.exit(_report(error))
-        click.echo("Stopped. With --output, the same command resumes.", err=True)
-        # Dask complains at length about a cluster that was stopped as it started.
-        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stderr.fileno())
-        # A plain exit would wait for threads that are deep in a kernel.
-        atexit._run_exitfuncs()
-        os._exit(128 + stop.signal)
+        _leave(128 + stop.signal)
     sys.exit(code)

@@ -10,6 +10,7 @@ import weakref
 from dgraphon.storage.lock import flock
 
 _PREFIX, _MARK = "dgraphon-", "dgraphon-temporary"
+_open: "weakref.WeakSet[Temporary]" = weakref.WeakSet()
 
 
 class Temporary:
@@ -20,6 +21,7 @@ class Temporary:
         self.path = tempfile.mkdtemp(prefix=_PREFIX)
         descriptor, unnamed = tempfile.mkstemp(dir=self.path)
         self._finish = weakref.finalize(self, _remove, self.path, descriptor, os.getpid())
+        _open.add(self)
         # Named only once locked, so that no sweep takes a folder that is just being made.
         with contextlib.suppress(OSError):
             if flock(descriptor):
@@ -27,6 +29,11 @@ class Temporary:
 
     def close(self) -> None:
         self._finish()
+
+
+def close_all() -> None:
+    for temporary in list(_open):
+        temporary.close()
 
 
 def _remove(path: str, descriptor: int, owner: int) -> None:
