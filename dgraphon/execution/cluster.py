@@ -40,7 +40,7 @@ class Cluster:
         self._usable_at = time.monotonic()
         self._stuck: list[str] = []
         if not (workers := self._workers()):
-            log.info("Waiting up to %.0f s for a worker", wait_for_workers)
+            log.warning("Waiting up to %.0f s for a worker", wait_for_workers)
         while not workers:
             time.sleep(_POLL_SECONDS / 4)
             workers = self._workers()

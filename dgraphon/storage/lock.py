@@ -110,7 +110,7 @@ class _Lease(Lock):
         self._folder, self._token, self._lost = folder, uuid.uuid4().hex.encode(), False
         seen, deadline = folder.get(LOCK), time.monotonic() + EXPIRY_SECONDS
         if seen:
-            log.info("%s is locked: watching for up to %.0f s", folder, EXPIRY_SECONDS)
+            log.warning("%s is locked: watching for up to %.0f s", folder, EXPIRY_SECONDS)
         while seen and time.monotonic() < deadline:
             time.sleep(BEAT_SECONDS / 2)
             if (now := folder.get(LOCK)) and now != seen:

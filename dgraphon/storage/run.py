@@ -101,8 +101,8 @@ class RunFolder:
             new = root is None and not folder.exists(METADATA)
             # A damaged result stays on record as damaged until its replacement is whole.
             if root is None and not any(map(_RESULT.fullmatch, folder.names())):
-                run._record(result=None)
-            run._sweep("ingest", keep=set())
+                root = run._record(result=None, graph=None, job=None)
+            run._sweep(root)
             try:
                 yield run
             except BusyError:
@@ -110,15 +110,18 @@ class RunFolder:
             except BaseException:
                 # The store may be the very thing that failed, and the first error says more.
                 with contextlib.suppress(Exception):
-                    lock.confirm()
-                    run._sweep("ingest", keep=set())
-                    if (
-                        new
-                        and not run.scratch.names()
-                        and not any(map(_OURS.fullmatch, folder.names()))
-                    ):
-                        folder.remove(METADATA)
+                    run._abandon(new)
                 raise
+
+    def _abandon(self, new: bool) -> None:
+        self.lock.confirm()
+        try:
+            root = _root(self.folder)
+        except DamagedError:
+            root = None
+        self._sweep(root)
+        if new and root and not root.record["result"] and not self.scratch.names():
+            self.folder.remove(METADATA)
 
     def workspace(self) -> Folder:
         """Room to read the source into; swept away at the end, or at the next start."""
@@ -156,19 +159,25 @@ class RunFolder:
                 self.folder.remove(each)
             raise
         self.folder.remove(REPORT)
-        self._record(result=name, graph=graph, job=job)
-        self._sweep("", keep={name, graph})
+        self._sweep(self._record(result=name, graph=graph, job=job), graphs=True)
 
-    def _record(self, **record: str | None) -> None:
-        write_group(self.folder, "run", record)
+    def _record(self, **record: str | None) -> Group:
+        root = write_group(self.folder, "run", record)
         self.folder.flush(METADATA)
+        return root
 
     def _tidy(self, root: Group) -> None:
-        self._sweep("", keep={root.record["result"], root.record["graph"]})
+        self._sweep(root, graphs=True)
         self.scratch.remove(root.record["job"])
         self.scratch.prune()
 
-    def _sweep(self, prefix: str, keep: set[str]) -> None:
-        for name in self.folder.names():
-            if _OURS.fullmatch(name) and name.startswith(prefix) and name not in keep:
+    def _sweep(self, root: Group | None, graphs: bool = False) -> None:
+        """Remove what we made and the record does not name.
+
+        A graph may be the source, and without a record any result may be the finished one.
+        """
+        named = (root.record["result"], root.record["graph"]) if root else ()
+        spared = ("graph-",) * (not graphs) + ("result-",) * (root is None)
+        for name in filter(_OURS.fullmatch, self.folder.names()):
+            if name not in named and not name.startswith(spared):
                 self.folder.remove(name)

@@ -4,12 +4,15 @@ import contextlib
 import glob
 import os
 import shutil
+import socket
 import tempfile
 import weakref
 
 from dgraphon.storage.lock import flock
 
-_PREFIX, _MARK = "dgraphon-", "dgraphon-temporary"
+_PREFIX = "dgraphon-"
+# Hosts may share a temporary folder without sharing its locks, so each sweeps only its own.
+_MARK = f"dgraphon-temporary-{socket.gethostname()}"
 _open: "weakref.WeakSet[Temporary]" = weakref.WeakSet()
 
 

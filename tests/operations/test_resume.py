@@ -131,6 +131,18 @@ def test_a_run_that_was_stopped_while_tidying_up_is_tidied(graph, run, expected,
     assert kinds(run) == ["result", "zarr.json"]
 
 
+def test_a_runs_own_graph_can_be_its_source(edges, run, expected):
+    dg.analyze(edges, output=run)
+    dg.analyze(*run.glob("graph-*"), output=run, force=True, rho=0.5)
+    shutil.rmtree(*run.glob("result-*"))
+    (run / "zarr.json").unlink()
+    interrupted("gram-rows", *run.glob("graph-*"), output=run)
+    dg.analyze(*run.glob("graph-*"), output=run, **TILED)
+    assert answer(run) == expected["edges"]
+    assert kinds(run) == ["graph", "result", "zarr.json"]
+    assert dg.load_result(run).graph.n_nodes == 600
+
+
 def test_other_peoples_files_are_refused_even_with_force(graph, run):
     zarr.create_array(run, data=np.arange(5))
     before = files(run)
