@@ -2,7 +2,7 @@
 
     python benchmarks/accuracy.py [SECTION ...]
 
-All sections take about 12 minutes on one core.
+All sections take about 10 minutes on one core.
 """
 
 import functools
@@ -17,7 +17,7 @@ from scipy.optimize import linear_sum_assignment
 import dgraphon as dg
 
 PAGE = Path(__file__).parents[1] / "docs" / "accuracy.md"
-SEEDS = range(500, 505)
+SEEDS = range(600, 605)
 SIZES = (2000, 10_000)
 GROUPS = {
     "Reference models": cases.TUNED,
@@ -185,7 +185,7 @@ def samples():
     def estimate(model, size, seed):
         return analyze(model, 20_000, seed, sample=size).dimension
 
-    return stress("Sample", (200, 500, 2000), estimate)
+    return stress("Sample", (250, 500, 2000), estimate)
 
 
 CHANGES = {

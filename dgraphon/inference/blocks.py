@@ -74,12 +74,12 @@ def _steps(covering_numbers: Array, size: int) -> list[Step]:
 def _are_blocks(profile: Profile, count: int) -> bool:
     # The noise of a node's degree moves all its counts together, and would outweigh the rest.
     points = profile.counts - np.rint(0.8 * profile.counts.mean(axis=1, keepdims=True))
-    centers, distances = clusters.refine(points, clusters.farthest_first(points, count))
+    centers, distances = clusters.find_clusters(points, count)
     labels = distances.argmin(axis=1)
     members = clusters.memberships(labels)
     if len(members) < count:
         return False
-    between = clusters.squared_distances(centers, centers) + (centers**2).sum(axis=1)[:, None]
+    between = clusters.between(centers)
     in_middle = distances - distances.min(axis=1, keepdims=True) < MIDDLE * between[labels]
     if (members @ in_middle.any(axis=1) > MAX_IN_MIDDLE * members.sum(axis=1)).any():
         return False

@@ -30,7 +30,21 @@ def refine(points: Array, centers: Array) -> tuple[Array, Array]:
     return centers, squared_distances(points, centers)
 
 
-def farthest_first(points: Array, count: int) -> Array:
+def find_clusters(points: Array, count: int) -> tuple[Array, Array]:
+    """`refine` from a good start. Spare centres absorb outliers, then the closest ones go."""
+    centers, _ = refine(points, _farthest_first(points, count + count // 4))
+    while len(centers) > count:
+        gaps = between(centers) + np.diag(np.full(len(centers), np.inf))
+        centers = np.delete(centers, gaps.min(axis=1).argmin(), axis=0)
+    return refine(points, centers)
+
+
+def between(centers: Array) -> Array:
+    """The squared distances among centres."""
+    return np.asarray(squared_distances(centers, centers) + (centers**2).sum(axis=1)[:, None])
+
+
+def _farthest_first(points: Array, count: int) -> Array:
     """Starting centres that miss no small, distant cluster."""
     lengths = np.einsum("ij,ij->i", points, points)
     # Averaging a few points takes most of the noise out of a centre.

@@ -13,7 +13,7 @@ from dgraphon.inference.profile import MIN_COMMON_NEIGHBORS, Nodes, Profile
 from dgraphon.inference.regions import split_by_dimension
 from dgraphon.inference.scaling import Scaling, fit_scaling
 
-MIN_NODES = 100
+MIN_NODES = 200
 # In standard deviations of the noise of D.
 NOISE_FLOOR, MIN_DIAMETER = 2.0, 6.0
 # Of log dimension: the interval then reaches 30% above the value.
@@ -100,6 +100,11 @@ def estimate_dimension(
     parts = split_by_dimension(rows)
     fit = parts[1] if parts else fit_scaling(rows)
     if reason := _obstacle(rows, fit, max_dimension):
+        if parts and parts[1].error > MAX_ERROR:
+            reason = (
+                f"One part has dimension about {parts[0].value:.1f}, and another is more complex "
+                "but has too few scales to measure; analyse the parts apart."
+            )
         return replace(base, reason=reason)
     assert fit is not None
     near, far = max(fit.distances[0], NOISE_FLOOR * noise), fit.distances[1]

@@ -12,7 +12,8 @@ import numpy as np
 from dgraphon.common import Array
 
 PROBES = 2000
-LANDMARKS = 160
+# Enough that a block of 2% of the nodes all but surely holds some.
+LANDMARKS = 320
 # Half an octave apart, up to the largest graph.
 RANKS = np.unique(np.rint(2 ** np.arange(0, 26, 0.5)).astype(np.int64))
 # The distance within which this share of the nodes lies stands for the diameter.

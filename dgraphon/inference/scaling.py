@@ -76,9 +76,11 @@ def fit_scaling(profile: Profile, members: Array | None = None) -> Scaling | Non
     # Below the finest scale that stands clear of the noise, the power law is an extrapolation.
     finest = np.argmax(np.append(steps.signal[:-1] > 1, True))
     unseen = 0.04, 0.18 * math.sqrt(steps.share[finest]), 0.18 * steps.reach[finest]
+    # With few nodes even the first ranks span much of the space, and the fit comes out low.
+    crowding = 35 / len(profile.nodes.distinct)
     return Scaling(
         value=math.exp(mean),
-        error=math.hypot(1.1 * math.sqrt(weights @ (logs - mean) ** 2), *unseen),
+        error=math.hypot(1.1 * math.sqrt(weights @ (logs - mean) ** 2), *unseen, crowding),
         overshoot=0.4 * math.sqrt(steps.share[finest]),
         distances=(float(steps.ladder[steps.index[0]]), float(steps.ladder[steps.index[-1] + 1])),
     )
