@@ -66,9 +66,10 @@ class Job:
     def _note(self) -> None:
         with contextlib.suppress(FileNotFoundError):
             for path in self.output.glob("dgraphon-scratch/*/*/*/*/*.done"):
-                written = path.stat().st_mtime_ns
-                if self.done.setdefault(path, written) != written:
-                    self.redone.add(path)
+                # By stage and number, so that starting afresh in another folder counts too.
+                task, written = Path(*path.parts[-2:]), path.stat().st_mtime_ns
+                if self.done.setdefault(task, written) != written:
+                    self.redone.add(task)
 
     def finished_tasks(self, stage: str) -> int:
         return sum(path.parent.name.startswith(stage) for path in self.done)

@@ -127,7 +127,7 @@ def test_tasks_leave_a_paused_worker_and_an_interrupt_cancels_them(start, client
     threading.Thread(target=press_ctrl_c).start()
     with pytest.raises(KeyboardInterrupt):
         list(executor(blocking, range(50), "step"))
-    until(lambda: not any(client.processing().values()))
+    until(lambda: sum(client.run(lambda dask_worker: len(dask_worker.state.tasks)).values()) == 1)
     (tmp_path / "go").touch()
     assert list(executor(str, [1], "step")) == [(1, "1")]
     assert len(list(tmp_path.iterdir())) == 2
