@@ -120,14 +120,18 @@ def test_tasks_leave_a_paused_worker_and_an_interrupt_cancels_them(start, client
         while not (tmp_path / "go").exists():
             time.sleep(0.01)
 
+    def tasks_on_workers():
+        return sum(client.run(lambda dask_worker: len(dask_worker.state.tasks)).values())
+
     def press_ctrl_c():
-        until(lambda: any(tmp_path.iterdir()))
+        until(lambda: any(tmp_path.iterdir()) and tasks_on_workers() > 1)
         ctrl_c()
 
+    until(lambda: not tasks_on_workers())
     threading.Thread(target=press_ctrl_c).start()
     with pytest.raises(KeyboardInterrupt):
         list(executor(blocking, range(50), "step"))
-    until(lambda: sum(client.run(lambda dask_worker: len(dask_worker.state.tasks)).values()) == 1)
+    until(lambda: tasks_on_workers() == 1)
     (tmp_path / "go").touch()
     assert list(executor(str, [1], "step")) == [(1, "1")]
     assert len(list(tmp_path.iterdir())) == 2
