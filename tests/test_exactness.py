@@ -144,3 +144,10 @@ def test_figure_1_within_sampling_noise(shared):
     # Counts are whole numbers, and the published ones were read from a plot.
     slack = 4 * ours.std(axis=0, ddof=1) + 1 + 0.01 * published
     assert np.all(np.abs(ours.mean(axis=0) - published) <= slack)
+
+
+def test_a_job_of_many_tiles_leaves_no_scratch(tmp_path):
+    a = random_graph("blocks", 1100)
+    result = dg.analyze(a, chunk_size=32, scratch=tmp_path)
+    assert np.array_equal(result.neighbors, dg.analyze(a).neighbors)
+    assert not list(tmp_path.iterdir())

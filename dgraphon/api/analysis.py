@@ -195,10 +195,9 @@ class _Job:
         found = runner.repairing(lambda: measure(runner, selection, self.options, radii))
         self.seconds |= runner.seconds if name == "graph" else {name: sum(runner.seconds.values())}
         self.earlier_seconds += runner.earlier_seconds
-        if name == "graph" and (self.options.null or self.gram_at):
-            # What follows needs the disk, and a restart needs only what these tasks returned.
-            for stage in runner.stages:
-                runner.scratch.release(stage)
+        # A restart needs only what the tasks returned, and what follows may need the disk.
+        if runner.has_many_files or self.options.null or self.gram_at:
+            runner.release()
         return selection, found
 
     def _null_curve(self, nodes: Array, radii: Array) -> Array:

@@ -11,7 +11,7 @@ from typing import Any, TypeVar
 
 import numpy as np
 
-from dgraphon.common import Array, Mapper
+from dgraphon.common import Array, Mapper, serial
 from dgraphon.errors import DamagedError
 from dgraphon.planning.tiling import Tiling
 from dgraphon.storage.graph import GraphStore
@@ -22,6 +22,7 @@ log = logging.getLogger("dgraphon")
 T = TypeVar("T")
 _SHARED = "shared"
 _MAX_REPAIRS = 3
+_MANY_TILES = 32
 _NOTE_SECONDS = 2.0
 
 
@@ -56,7 +57,9 @@ class Runner:
             noted = scratch.load(_SHARED, 0, "seconds")
             self.seconds = {name: float(value) for name, value in noted.items()}
         self.earlier_seconds = sum(self.seconds.values())
-        self.stages: set[str] = set()
+        self.stages: dict[str, int] = {}  # their numbers of tasks
+        self._held: set[str] = set()
+        self.has_many_files = tiling.tiles > _MANY_TILES
 
     def share(self, name: str, **arrays: Array) -> None:
         """Put arrays where every later task can read them."""
@@ -73,13 +76,21 @@ class Runner:
         }
         if results and stage not in self.stages:
             log.info("%s: %d of %d tasks were already done", stage, len(results), count)
-        self.stages.add(stage)
+        self.stages[stage] = count
+        self._held.add(stage)
         call = partial(_perform, function, args, self.graph, self.scratch, self.tiling, stage)
         start = time.perf_counter()
         if waiting := [k for k in range(count) if k not in results]:
             results.update(self.mapper(call, waiting, stage))
         log.debug("%s: %d tasks in %.3f s", stage, count, time.perf_counter() - start)
         return [results[k] for k in range(count)]
+
+    def release(self, *stages: str) -> None:
+        """Free the files of these stages, or of all. The workers do it, if they are many."""
+        for stage in self._held.intersection(stages or self._held):
+            self._held.remove(stage)
+            run = self.mapper if self.has_many_files else serial
+            list(run(partial(self.scratch.release, stage), range(self.stages[stage]), "tidy"))
 
     @contextlib.contextmanager
     def timed(self, name: str) -> Iterator[None]:

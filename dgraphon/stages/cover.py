@@ -59,7 +59,7 @@ def find_covers(
         if number == 0:
             profiles = [offer["profile"] for offer in offers if offer] or [np.empty((0, 0))]
         merges = runner.run(f"{name}-merge", _merge, name, tasks=len(radii)) if len(radii) else []
-        runner.scratch.release(f"{name}-offer")
+        runner.release(f"{name}-offer")
         for r, merge in zip(radii, merges, strict=True):
             centers[r].append(merge["centers"])
             uncovered[r], send_above[r] = merge["uncovered"], merge["send_above"]

@@ -34,7 +34,7 @@ def compute_gram(runner: Runner, nodes: Array, degrees: Array) -> None:
     runner.run(PIVOT_STAGE, _multiply_pivots)
     gram_array(runner.scratch, tiling).create()
     runner.run(_TILES, _multiply_tiles, tasks=tiling.gram_tasks)
-    runner.scratch.release(_ROWS)
+    runner.release(_ROWS)
 
 
 def gram_array(scratch: Scratch, tiling: Tiling) -> ChunkedArray:

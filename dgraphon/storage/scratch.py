@@ -127,7 +127,7 @@ class Scratch:
     def is_whole(self, stage: str, task: int) -> bool:
         """Whether every file that a task wrote is there and sound."""
         try:
-            names = self.load(stage, task, DONE)[_FILES].tobytes().decode().split()
+            names = self._files(stage, task)
             return all(self.folder.each(lambda name: read_checked(self.folder, name).size, names))
         except DamagedError:
             return False
@@ -139,7 +139,10 @@ class Scratch:
     def reopen(self, stage: str, tasks: Iterable[int]) -> None:
         self.folder.remove_files([f"{stage}/{task}.{DONE}" for task in tasks])
 
-    def release(self, stage: str) -> None:
-        """Free a stage's pieces once nothing needs them. It still counts as done."""
-        folder = self.folder / stage
-        folder.remove_files([name for name in folder.names() if not name.endswith(f".{DONE}")])
+    def release(self, stage: str, task: int) -> None:
+        """Free a task's files once nothing needs them. It still counts as done."""
+        with contextlib.suppress(LostWorkError):
+            self.folder.remove_files(self._files(stage, task))
+
+    def _files(self, stage: str, task: int) -> list[str]:
+        return self.load(stage, task, DONE)[_FILES].tobytes().decode().split()

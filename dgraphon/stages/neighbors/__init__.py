@@ -42,7 +42,7 @@ def find_neighbors(runner: Runner) -> tuple[Array, Array]:
         name, lengths[nodes] = f"neighbors-{number}", size
         log.debug("%s: lists of %d for %d nodes", name, size, len(nodes))
         search.settle(name, nodes, shortlist_by_witnesses(runner, name, search, nodes, size))
-    runner.scratch.release(f"{FIRST_ROUND}-evaluate-0")
+    runner.release(f"{FIRST_ROUND}-evaluate-0")
     return search.best & INDEX, search.common
 
 

@@ -35,8 +35,7 @@ def shortlist_coarsely(runner: Runner, name: str, search: Search, nodes: Array) 
     runner.run(f"{name}-witnesses", _pack_witnesses, factor, tasks=len(blocks))
     runner.run(f"{name}-bounds", _bound_pairs, name, factor)
     shortlists = runner.run(f"{name}-shortlist", _select, name, factor)
-    for step in ("witnesses", "bounds"):
-        runner.scratch.release(f"{name}-{step}")
+    runner.release(f"{name}-witnesses", f"{name}-bounds")
     return shortlists
 
 

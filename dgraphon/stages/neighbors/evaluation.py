@@ -63,8 +63,8 @@ class Search:
             self.best[nodes[better]], self.common[nodes[better]] = best[better], common[better]
             start, waiting = wave.stop, _merged(results, "next") < self.best[nodes]
             if name != FIRST_ROUND:
-                runner.scratch.release(wave.stage)
-        runner.scratch.release(f"{name}-shortlist")
+                runner.release(wave.stage)
+        runner.release(f"{name}-shortlist")
 
 
 def _merged(results: list[Arrays], field: str) -> Array:

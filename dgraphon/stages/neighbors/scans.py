@@ -33,8 +33,7 @@ def shortlist_by_witnesses(
     runner.run(f"{name}-witnesses", _choose_witnesses, name)
     runner.run(f"{name}-scan", _scan_columns, name, size)
     shortlists = runner.run(f"{name}-shortlist", _merge_heaps, name)
-    for step in ("witnesses", "scan"):
-        runner.scratch.release(f"{name}-{step}")
+    runner.release(f"{name}-witnesses", f"{name}-scan")
     return shortlists
 
 
