@@ -112,6 +112,9 @@ def _only_noise(profile: Profile, members: Array) -> bool:
     freedom = sizes[:, 0] - 2
     margin = 1.04 + 0.4 * profile.nodes.copied[profile.probes].mean() + 8 / freedom
     error = np.sqrt(2 / freedom)
-    counts_fit = residual <= (margin + 4 * error / np.sqrt(counts.shape[1])) * expected
+    # Landmarks of one block share the noise of a probe's edges into it. With a single block the
+    # degree takes that out; with several, few of the landmarks are independent.
+    independent = counts.shape[1] if len(members) == 1 else 4
+    counts_fit = residual <= (margin + 4 * error / np.sqrt(independent)) * expected
     degrees_fit = degree_squares[:, 0] <= (margin + 5 * error) * variation[:, 0]
     return bool(np.all(counts_fit & degrees_fit))
