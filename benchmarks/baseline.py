@@ -51,7 +51,7 @@ def extrapolated(result, rows=400, cover_rows=3000):
     from dgraphon.stages.products import gram_block
 
     n, graph = result.n_nodes, result.graph
-    g = gram_block(graph, np.arange(rows), np.arange(n)).astype(np.float32)
+    g = gram_block(graph, np.arange(rows), np.arange(n)).astype(np.float32, order="C")
     proxy = timed(pdist, g, "chebyshev")[0] * n * (n - 1) / (rows * (rows - 1))
     some = np.arange(cover_rows)
     d = result.norms[some, None] + result.norms[some] - 2 * gram_block(graph, some, some)

@@ -16,6 +16,7 @@ from pathlib import Path
 import baseline
 import cpuinfo
 import numpy as np
+from page import rewrite, table
 from watch import watch
 
 import dgraphon as dg
@@ -39,11 +40,6 @@ start = time.perf_counter()
 result = dg.analyze(sys.argv[1], output=sys.argv[2], memory_limit="4GB")
 print(json.dumps({"seconds": time.perf_counter() - start, "provenance": result.provenance}))
 """
-
-
-def table(header, rows):
-    lines = [header, ["---"] + ["--:"] * (len(header) - 1), *rows]
-    return "\n".join("| " + " | ".join(map(str, line)) + " |" for line in lines)
 
 
 def number(value):
@@ -170,10 +166,15 @@ def large():
 
 def scaling():
     graph, cores = draw("geometric", 40_000), sorted(os.sched_getaffinity(0))
-    rows, runs = [], []
-    for k in (1, 2):
-        runs.append(command(graph, "--workers", k, "--memory-limit", "1GB", cores=cores[:k]))
-        rows.append(resources(f"{k} worker(s) on {k} core(s)", graph, runs[-1], k, "1GB"))
+
+    def on(k):
+        return command(graph, "--workers", k, "--memory-limit", "1GB", cores=cores[:k])
+
+    rounds = [(on(1), on(2)) for _ in range(3)]
+    runs = [min(tries, key=lambda run: run.seconds) for tries in zip(*rounds, strict=True)]
+    rows = [
+        resources(f"{k} worker(s) on {k} core(s)", graph, runs[k - 1], k, "1GB") for k in (1, 2)
+    ]
     whole = runs[0].seconds / runs[1].seconds
     stages = sum(stage_seconds(runs[0].output)) / sum(stage_seconds(runs[1].output))
     summary = f"The command is {whole:.2f}× as fast on two, and its three stages {stages:.2f}×."
@@ -226,12 +227,4 @@ def machine():
 SECTIONS = [machine, kernel, small, medium, large, scaling, beyond, projection, ingest]
 
 if __name__ == "__main__":
-    for section in SECTIONS:
-        name = section.__name__
-        if name in sys.argv[1:] or len(sys.argv) == 1:
-            print(text := section(), end="\n\n", flush=True)
-            start, end = f"<!-- {name} -->\n", f"<!-- end {name} -->"
-            page = PAGE.read_text()
-            PAGE.write_text(
-                f"{page.partition(start)[0]}{start}{text}\n{end}{page.partition(end)[2]}"
-            )
+    rewrite(PAGE, SECTIONS)

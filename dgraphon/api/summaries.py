@@ -76,7 +76,10 @@ def _result_facts(result: Result) -> Facts:
     )
     if dimension.block_radius is not None:
         yield "Blocks", f"the cells of the cover at radius {dimension.block_radius:.3g}"
-    yield "Estimates", "; ".join(_other_estimates(result)) or "the paper's ratio has no plateau"
+    others = "; ".join(_other_estimates(result))
+    if others and dimension.value is None:
+        others += "; the data do not support reading this as a dimension"
+    yield "Estimates", others or "the paper's ratio has no plateau"
     standing = "met" if dimension.dense_enough else "not met, so its guarantees do not apply"
     rho = result.options["rho"]
     yield (

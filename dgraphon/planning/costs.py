@@ -15,12 +15,12 @@ from dgraphon.planning.workload import Workload
 GRAM_RATE = 3.0e12  # bit products per second
 _READ, _WRITE = 0.2e-9, 1.5e-9  # per byte of scratch
 _FILE, _TASK = 40e-6, 1e-3
-_PATH, _CLEAR = 1.0e-9, 0.04e-9  # per path of two edges, and per entry of a sparse strip
+_PATH, _CLEAR = 2.0e-9, 0.04e-9  # per path of two edges, and per entry of a sparse strip
 _WITNESS = 0.6e-9 / 64  # per pair and coarse witness
-_SEARCH, _COVER = 2.2e-9, 1.4e-9  # per pair, besides reading
+_SEARCH, _COVER = 3.0e-9, 1.4e-9  # per pair, besides reading
 _COVER_ROUNDS = 4
-# The share of graphs like the benchmarks' on which the coarse bounds are needed, in effect.
-_NOISY = 0.5
+# Whether a graph needs the coarse bounds is not known beforehand; this share of them is counted.
+_NOISY = 0.6
 
 
 @dataclass(frozen=True)
