@@ -13,14 +13,15 @@ from dgraphon.planning.workload import Workload
 
 # Core-seconds, fitted to the benchmarks in docs/performance.md.
 GRAM_RATE = 3.0e12  # bit products per second
+_SUSTAINED = 0.92  # of that rate, with all cores busy
 _READ, _WRITE = 0.2e-9, 1.5e-9  # per byte of scratch
 _FILE, _TASK = 40e-6, 1e-3
 _PATH, _CLEAR = 2.0e-9, 0.04e-9  # per path of two edges, and per entry of a sparse strip
 _WITNESS = 0.6e-9 / 64  # per pair and coarse witness
-_SEARCH, _COVER = 3.0e-9, 1.4e-9  # per pair, besides reading
+_SEARCH, _COVER = 3.0e-9, 3.0e-9  # per pair, besides reading
 _COVER_ROUNDS = 4
 # Whether a graph needs the coarse bounds is not known beforehand; this share of them is counted.
-_NOISY = 0.6
+_NOISY = 0.8
 
 
 @dataclass(frozen=True)
@@ -82,7 +83,7 @@ class _Costs:
         graph_bytes = 4 * work.entries if work.stored_as_lists else work.nodes**2 // 8
         read = 2 * packed + 2 * tiling.span * tile_bits * tiling.gram_tasks + 8 * graph_bytes
         written = self.stored + packed + pivots
-        seconds = self.stored / self.size * (work.nodes + 500) / rate
+        seconds = self.stored / self.size * (work.nodes + 500) / (_SUSTAINED * rate)
         seconds += _READ * read + _WRITE * written
         tasks, traffic = tiling.gram_tasks + 2 * tiling.parts, read - 7 * graph_bytes + written
         return self._stage("gram", tasks, peak, written, traffic, seconds=seconds)
@@ -129,7 +130,7 @@ class _Costs:
         # Tiles of a sparse graph are counted twice: for their gains, and for their best balls.
         passes = _COVER_ROUNDS * (1.5 if tiling.sparse else 1)
         sent = radii * (min(allowance, all_balls) + 24 * s)
-        seconds = passes * self.pass_seconds + _COVER * s * s * (0.5 if tiling.sparse else 1)
+        seconds = passes * self.pass_seconds + _COVER * s * s * (0.25 if tiling.sparse else 1)
         seconds += _COVER_ROUNDS * _FILE * radii * tiling.tiles
         sizes = max(offering, 2 * to_merge), self.stored + sent, passes * self.pass_bytes + sent
         tasks = _COVER_ROUNDS * (tiling.parts + radii // 2)
