@@ -2,7 +2,7 @@
 
     python benchmarks/performance.py [SECTION ...]
 
-All sections take about 40 minutes on two cores, and 40 GB in the temporary folder. Linux only.
+All sections take about 35 minutes on two cores, and 40 GB in the temporary folder. Linux only.
 """
 
 import os
