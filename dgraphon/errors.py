@@ -1,5 +1,8 @@
 """The failures that dgraphon reports, each with its exit code. None has `compare`'s 1."""
 
+import numbers
+from typing import Any
+
 
 class DgraphonError(Exception):
     """A failure whose message names the cause."""
@@ -29,3 +32,9 @@ class ClusterError(DgraphonError):
     """The scheduler, the workers or the store they share cannot do the job."""
 
     exit_code = 4
+
+
+def whole(name: str, value: Any, least: int) -> int:
+    if not isinstance(value, numbers.Integral) or int(value) < least:
+        raise InputError(f"{name} must be a whole number of at least {least}, not {value}.")
+    return int(value)

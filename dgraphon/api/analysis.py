@@ -14,13 +14,13 @@ import numpy as np
 
 from dgraphon.api.graph import Graph, describe, find_stored, reader, temporary_graph
 from dgraphon.api.kept_gram import check_gram_folder, store_gram
-from dgraphon.api.options import Options, byte_count, whole
+from dgraphon.api.options import Options, byte_count
 from dgraphon.api.pipeline import Measurement, measure
 from dgraphon.api.plans import workload
 from dgraphon.api.result import Result
 from dgraphon.api.workspace import Workspace, explained_failures, open_workspace
 from dgraphon.common import Array
-from dgraphon.errors import DamagedError
+from dgraphon.errors import DamagedError, whole
 from dgraphon.execution.connect import WAIT_FOR_WORKERS, choose_executor
 from dgraphon.inference.dimension import estimate_dimension
 from dgraphon.inference.paper import theoretical_radius

@@ -6,7 +6,7 @@ from collections.abc import Iterable
 from dataclasses import dataclass
 from typing import Any
 
-from dgraphon.errors import InputError
+from dgraphon.errors import InputError, whole
 
 MAX_RADII = 1000
 
@@ -16,12 +16,6 @@ def positive(name: str, value: Any, most: float = math.inf) -> float:
         limit = "" if math.isinf(most) else f" of at most {most:g}"
         raise InputError(f"{name} must be a positive number{limit}, not {value}.")
     return float(value)
-
-
-def whole(name: str, value: Any, least: int) -> int:
-    if not isinstance(value, numbers.Integral) or int(value) < least:
-        raise InputError(f"{name} must be a whole number of at least {least}, not {value}.")
-    return int(value)
 
 
 def byte_count(value: int | float | str | None) -> int | None:

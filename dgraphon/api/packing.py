@@ -7,10 +7,10 @@ from typing import Any
 import numpy as np
 
 from dgraphon.api.analysis import analyze
-from dgraphon.api.options import positive, whole
+from dgraphon.api.options import positive
 from dgraphon.api.result import Result, load_result
 from dgraphon.common import Array
-from dgraphon.errors import InputError
+from dgraphon.errors import InputError, whole
 from dgraphon.inference.packing import BOUNDS, Separation, large_packing
 from dgraphon.stages.products import batches, gram_block
 from dgraphon.storage.folder import Folder

@@ -8,9 +8,9 @@ from typing import Any
 import numpy as np
 
 from dgraphon.api.graph import open_graph
-from dgraphon.api.options import Options, byte_count, positive, whole
+from dgraphon.api.options import Options, byte_count, positive
 from dgraphon.api.summaries import summarise_plan
-from dgraphon.errors import InputError
+from dgraphon.errors import InputError, whole
 from dgraphon.execution.connect import WAIT_FOR_WORKERS, choose_executor
 from dgraphon.execution.threads import available_memory
 from dgraphon.kernels.gram import multiply, pack

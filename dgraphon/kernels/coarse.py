@@ -6,7 +6,7 @@ witnesses' rows in the L2 cache. A *coarse witness* is its row in the block << 8
 """
 
 from dgraphon.common import Array
-from dgraphon.kernels.heap import replace_top
+from dgraphon.kernels.heap import INDEX, replace_top
 from dgraphon.kernels.jit import tight_kernel
 from dgraphon.kernels.simd import (
     LANES,
@@ -26,7 +26,6 @@ from dgraphon.kernels.simd import (
 
 WIDE = 2 * LANES
 STEP = 4
-_INDEX = (1 << 32) - 1
 
 
 @tight_kernel
@@ -98,7 +97,7 @@ def keep_lowest(
             for i in range(a, min(a + LANES, len(heaps))):
                 own = load(forward, (b // WIDE * side + i) * WIDE + b % WIDE)
                 both, top = maximum(own, load(square, (i - a) * LANES)), item(heaps, i * size)
-                level = item(levels, min((top >> 32) + (first < top & _INDEX), last))
+                level = item(levels, min((top >> 32) + (first < top & INDEX), last))
                 alive = less(both, splat(level, both))
                 if alive:
                     store(square, LANES * LANES, both)

@@ -6,7 +6,7 @@ that is shorter than their bits. A ball's *key* is its gain << 32 | INDEX − it
 """
 
 from dgraphon.common import Array
-from dgraphon.kernels.heap import replace_top
+from dgraphon.kernels.heap import INDEX, replace_top
 from dgraphon.kernels.jit import tight_kernel
 from dgraphon.kernels.simd import (
     LANES,
@@ -26,7 +26,6 @@ from dgraphon.kernels.simd import (
     where_less,
 )
 
-INDEX = (1 << 32) - 1
 # Rows whose distances stay in the L1 cache while every radius reads them.
 BLOCK = 512
 

@@ -4,6 +4,9 @@ from dgraphon.common import Array
 from dgraphon.kernels.jit import tight_kernel
 from dgraphon.kernels.simd import item, put
 
+# A key has a count in its high half, and in its low half the index that breaks ties.
+INDEX = (1 << 32) - 1
+
 
 @tight_kernel
 def replace_top(heaps: Array, start: int, size: int, key: int) -> int:

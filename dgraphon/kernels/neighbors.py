@@ -9,7 +9,7 @@ difference with it counts for nothing, which leaves out k = i and k = j.
 from typing import Any
 
 from dgraphon.common import Array
-from dgraphon.kernels.heap import replace_top
+from dgraphon.kernels.heap import INDEX, replace_top
 from dgraphon.kernels.jit import tight_kernel
 from dgraphon.kernels.simd import (
     LANES,
@@ -29,7 +29,6 @@ from dgraphon.kernels.simd import (
     where_less,
 )
 
-INDEX = (1 << 32) - 1
 FIELD = (1 << 24) - 1
 MAX_SCORE = (1 << 15) - 1
 WITNESS_STEP = 8

@@ -9,9 +9,9 @@ from typing import Any
 import numpy as np
 
 from dgraphon.common import Array
-from dgraphon.errors import InputError
+from dgraphon.errors import InputError, whole
 from dgraphon.kernels.sampling import squared_distances
-from dgraphon.models.checks import check_count, check_number
+from dgraphon.models.checks import check_number
 from dgraphon.models.model import LatentSampler, Model
 from dgraphon.models.rank_one import rank_one, scale_to_mean_degree
 
@@ -41,7 +41,7 @@ def block_model(
     if probabilities is None:
         if blocks is None:
             blocks = 2 if shares is None else len(shares)
-        check_count("blocks", blocks, 1)
+        whole("blocks", blocks, 1)
         check_number("p_in", p_in, 0, 1, closed=True)
         check_number("p_out", p_out, 0, 1, closed=True)
         table = np.where(np.eye(blocks, dtype=bool), float(p_in), float(p_out))
@@ -160,7 +160,7 @@ def make_model(name: str, **parameters: Any) -> Model:
 
 
 def _cube(latent_dim: int) -> LatentSampler:
-    check_count("latent_dim", latent_dim, 1)
+    whole("latent_dim", latent_dim, 1)
     return lambda rng, n: rng.random((n, latent_dim))
 
 

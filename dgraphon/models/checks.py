@@ -1,6 +1,6 @@
 """Checks of a model's parameters."""
 
-from numbers import Integral, Real
+from numbers import Real
 from typing import Any
 
 from dgraphon.errors import InputError
@@ -13,9 +13,3 @@ def check_number(name: str, value: Any, low: float, high: float, closed: bool = 
     ):
         limits = f"[{low:g}, {high:g}]" if closed else f"({low:g}, {high:g})"
         raise InputError(f"{name} must be a number in {limits}, not {value!r}.")
-
-
-def check_count(name: str, value: Any, least: int) -> None:
-    """Require an integer of at least `least`."""
-    if not isinstance(value, Integral) or int(value) < least:
-        raise InputError(f"{name} must be an integer of at least {least}, not {value!r}.")

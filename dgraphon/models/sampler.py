@@ -6,9 +6,9 @@ from functools import partial
 import numpy as np
 
 from dgraphon.common import Array, Mapper, serial
-from dgraphon.errors import InputError
+from dgraphon.errors import InputError, whole
 from dgraphon.kernels.sampling import draw_block, draw_rank_one
-from dgraphon.models.checks import check_count, check_number
+from dgraphon.models.checks import check_number
 from dgraphon.models.model import Model
 from dgraphon.models.rank_one import expected_degrees
 from dgraphon.storage.folder import Folder
@@ -28,9 +28,9 @@ def write_sample(
     model: Model, folder: Folder, n: int, seed: int, rho: float = 1.0, run: Mapper = serial
 ) -> GraphStore:
     """Draw n nodes, join each pair with probability rho W, and store positions and truth too."""
-    check_count("the number of nodes", n, 3)
+    whole("the number of nodes", n, 3)
     check_size(n)
-    check_count("seed", seed, 0)
+    whole("seed", seed, 0)
     check_number("rho", rho, 0, 1, closed=True)
     latent = np.asarray(model.latent(np.random.default_rng(seed), n))
     if latent.shape[:1] != (n,) or latent.dtype.kind not in "biuf" or not np.isfinite(latent).all():

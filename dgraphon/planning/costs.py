@@ -8,7 +8,8 @@ from dataclasses import dataclass
 import numpy as np
 
 from dgraphon.common import ceil_div, round_up
-from dgraphon.planning.tiling import CANDIDATES, LANES, PIVOTS, Tiling
+from dgraphon.kernels.simd import LANES
+from dgraphon.planning.tiling import CANDIDATES, PIVOTS, Tiling
 from dgraphon.planning.workload import Workload
 
 # Core-seconds, fitted to the benchmarks in docs/performance.md.

@@ -5,8 +5,9 @@ from dataclasses import dataclass
 
 from dgraphon.common import ceil_div, format_bytes, round_up
 from dgraphon.errors import ResourceError
+from dgraphon.kernels.simd import LANES
 from dgraphon.planning.costs import GRAM_RATE, StageCost, stage_costs
-from dgraphon.planning.tiling import LANES, SCAN_WITNESSES, Tiling
+from dgraphon.planning.tiling import SCAN_WITNESSES, Tiling
 from dgraphon.planning.workload import PROCESS_BYTES, Machines, Workload
 
 # A witness packs a column and a count into 24 bits each.

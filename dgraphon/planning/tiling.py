@@ -7,7 +7,6 @@ import numpy as np
 
 from dgraphon.common import ceil_div
 
-LANES = 32
 PIVOTS = 64
 PEAKS = 8
 CANDIDATES = 8

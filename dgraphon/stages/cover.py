@@ -15,8 +15,10 @@ import numpy as np
 from dgraphon.common import Array, aligned, ceil_div, round_up
 from dgraphon.execution.runner import Runner, Task
 from dgraphon.kernels import cover as kernels
-from dgraphon.kernels.cover import BLOCK, INDEX
-from dgraphon.planning.tiling import LANES, Tiling
+from dgraphon.kernels.cover import BLOCK
+from dgraphon.kernels.heap import INDEX
+from dgraphon.kernels.simd import LANES
+from dgraphon.planning.tiling import Tiling
 from dgraphon.stages.gram import Columns
 from dgraphon.storage.graph import offsets
 from dgraphon.storage.scratch import Arrays
@@ -100,10 +102,11 @@ def _offer(task: Task, name: str, profiler: Profiler | None) -> Arrays:
     block = aligned(
         (BLOCK * (LANES + 1),), np.uint16 if limits.max(initial=0) < 65536 else np.uint32
     )
-    balls = shared["norms"], limits, uncovered, np.bitwise_or.reduce(uncovered, axis=0), block
+    wanted = np.bitwise_or.reduce(uncovered, axis=0)
+    balls = shared["norms"], limits, uncovered, wanted, block
     heavy, extra = shared["heavy"].tolist()
     bonus = extra * (uncovered[:, heavy // 32] >> (heavy % 32) & 1).astype(np.int64)
-    columns = Columns(task, None if profiler else _unpack(balls[3], tiling.rows).nonzero()[0])
+    columns = Columns(task, None if profiler else _unpack(wanted, tiling.rows).nonzero()[0])
     probing = _Probing(task, shared["probes"], profiler)
     for tile in tiling.part_tiles(task.index):
         here = tiling.tile_rows(tile)
@@ -134,9 +137,10 @@ def _offer(task: Task, name: str, profiler: Profiler | None) -> Arrays:
                 strips, first, *balls, ranks, masks[k:], cursors[k:], spare, members
             )
         for r in range(len(limits)):
-            sent = members[starts[r * width] : starts[(r + 1) * width]]
-            task.save(f"{tile}-{r}", table=np.stack([keys[r], sizes[r], bonuses[r]]), members=sent)
-        members = sent = spare  # frees this tile's balls before the next are made
+            sent = slice(starts[r * width], starts[(r + 1) * width])
+            table = np.stack([keys[r], sizes[r], bonuses[r]])
+            task.save(f"{tile}-{r}", table=table, members=members[sent])
+        del members  # before the next tile's are made
     return probing.result()
 
 

@@ -2,7 +2,7 @@
 
 Dense: rows are packed once, then each task multiplies a square of tiles of the lower triangle.
 Sparse: G is never stored, as counting a strip's paths of two edges is faster than reading it.
-Either way the stage leaves G's pivot columns, by part.
+Either way the stage leaves G's pivot columns.
 """
 
 from collections.abc import Iterator
@@ -13,8 +13,9 @@ from dgraphon.common import Array, aligned
 from dgraphon.errors import DamagedError
 from dgraphon.execution.runner import Runner, Task
 from dgraphon.kernels.gram import multiply, pack
+from dgraphon.kernels.simd import LANES
 from dgraphon.kernels.strips import count_paths, deal_tile, keep_rows, transpose_lists
-from dgraphon.planning.tiling import LANES, PIVOTS, Tiling
+from dgraphon.planning.tiling import PIVOTS, Tiling
 from dgraphon.storage.chunks import ChunkedArray
 from dgraphon.storage.graph import offsets
 from dgraphon.storage.scratch import Arrays, LostWorkError, Scratch

@@ -10,7 +10,7 @@ from dgraphon.execution.connect import Executor
 from dgraphon.execution.threads import Threads
 from dgraphon.kernels.bits import lists_to_bits
 from dgraphon.kernels.gram import multiply, pack
-from dgraphon.planning.tiling import LANES
+from dgraphon.kernels.simd import LANES
 from dgraphon.storage.chunks import ChunkedArray
 from dgraphon.storage.folder import Folder
 from dgraphon.storage.graph import TILE, GraphStore

@@ -105,10 +105,10 @@ def _pairs(
         found += count
         yield pairs
     if found != also:
-        _check_count(declared, found, name)
+        _whole(declared, found, name)
 
 
-def _check_count(declared: int, found: int, name: str) -> None:
+def _whole(declared: int, found: int, name: str) -> None:
     refuse_shortfall(declared, found, name)
     if found > declared:
         raise InputError(f"{name} declares {declared:,} entries but holds {found:,}.")
@@ -138,4 +138,4 @@ def _array_pairs(
         if found <= ends[-1]:
             column = ends.searchsorted(at, "right")
             yield kept(ingest, n - (ends[column] - at), column, numbers(texts, where), where)
-    _check_count(int(ends[-1]), found, name)
+    _whole(int(ends[-1]), found, name)

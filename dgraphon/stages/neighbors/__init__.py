@@ -18,7 +18,7 @@ import numpy as np
 
 from dgraphon.common import Array
 from dgraphon.execution.runner import Runner
-from dgraphon.kernels.neighbors import INDEX
+from dgraphon.kernels.heap import INDEX
 from dgraphon.planning.tiling import SCAN_WITNESSES, Tiling
 from dgraphon.stages.neighbors.coarse import shortlist_coarsely
 from dgraphon.stages.neighbors.evaluation import FIRST_ROUND, Search, cuts

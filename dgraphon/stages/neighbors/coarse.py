@@ -13,7 +13,8 @@ from dgraphon.common import Array, aligned, ceil_div, round_up
 from dgraphon.execution.runner import Runner, Task
 from dgraphon.kernels.coarse import STEP, WIDE, keep_lowest, raise_bounds
 from dgraphon.kernels.neighbors import FIELD
-from dgraphon.planning.tiling import LANES, Tiling
+from dgraphon.kernels.simd import LANES
+from dgraphon.planning.tiling import Tiling
 from dgraphon.stages.gram import Columns
 from dgraphon.stages.neighbors.evaluation import Search, offered_witnesses, save_shortlist
 from dgraphon.storage.scratch import Arrays

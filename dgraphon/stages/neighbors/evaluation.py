@@ -7,7 +7,8 @@ import numpy as np
 
 from dgraphon.common import Array
 from dgraphon.execution.runner import Runner, Task
-from dgraphon.kernels.neighbors import INDEX, evaluate
+from dgraphon.kernels.heap import INDEX
+from dgraphon.kernels.neighbors import evaluate
 from dgraphon.planning.tiling import CANDIDATES, Tiling
 from dgraphon.stages.gram import Columns
 from dgraphon.storage.graph import offsets

@@ -7,7 +7,8 @@ import numpy as np
 from dgraphon.common import Array, aligned, ceil_div, round_up
 from dgraphon.execution.runner import Runner, Task
 from dgraphon.kernels.neighbors import FIELD, WITNESS_STEP, scan
-from dgraphon.planning.tiling import CANDIDATES, LANES, PEAKS, PIVOTS, Tiling
+from dgraphon.kernels.simd import LANES
+from dgraphon.planning.tiling import CANDIDATES, PEAKS, PIVOTS, Tiling
 from dgraphon.stages.gram import Columns, pivot_columns
 from dgraphon.stages.neighbors.evaluation import (
     FIRST_ROUND,
@@ -86,13 +87,10 @@ def _choose_witnesses(task: Task, name: str) -> None:
         kinds[0] = _pivot_witnesses(nodes, pivot_columns(task), pivots, pivots, void)
         read = partial(offered_witnesses, task, part=task.index)
         offers = np.stack([o[:, at] for o in task.scratch.folder.each(read, range(tiling.parts))])
-        for kind, found in zip(
-            kinds[:0:-1], np.split(offers, [tiling.offers], axis=1), strict=True
-        ):
-            strongest = np.sort(found.reshape(-1, len(nodes)).T, axis=1)[:, ::-1][
-                :, : kind.shape[1]
-            ]
-            kind[:, : strongest.shape[1]] = strongest
+        local, peaks = np.split(offers, [tiling.offers], axis=1)
+        for kind, found in ((kinds[1], peaks), (kinds[2], local)):
+            ranked = np.sort(found.reshape(-1, len(nodes)).T, axis=1)[:, ::-1]
+            kind[:, : ranked.shape[1]] = ranked[:, : kind.shape[1]]
     # The kinds take turns, as any may be the one that ends a strip early.
     turns = np.argsort(np.concatenate([np.arange(count) for count in counts]), kind="stable")
     task.save("witnesses", witnesses=np.hstack(kinds)[:, turns])
