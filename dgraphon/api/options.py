@@ -38,6 +38,7 @@ class Options:
     hub_guard: bool = True
     max_dimension: float | None = None
     null: bool = False
+    side: str | None = None
 
     def __post_init__(self) -> None:
         if self.radii is not None:

@@ -10,6 +10,7 @@ import click
 import dgraphon as dg
 from dgraphon.cli import options as opt
 from dgraphon.cli.output import show
+from dgraphon.cli.reader_options import reader
 
 log = logging.getLogger("dgraphon")
 # Lower bounds and packings read the graph on the client alone, which a cluster would outrun.
@@ -31,7 +32,7 @@ _DEMO_MARK = "Made by dgraphon demo"
 @click.option("--null", is_flag=True, help="Add the curve of a random graph of equal degrees.")
 @click.option("--hub-guard/--no-hub-guard", default=True, help="Correct the norms of lone hubs.")
 @click.option("--keep-gram", metavar="URL", help="Store the Gram matrix as a zarr array.")
-@opt.reader
+@reader
 @opt.cluster
 @opt.wait_for_workers
 @opt.scratch
@@ -99,7 +100,7 @@ def _show_result(result: "dg.Result", files: dict[str, str], as_json: bool, **ex
 @opt.rho
 @opt.sample
 @opt.seed
-@opt.reader
+@reader
 @opt.cluster
 @opt.wait_for_workers
 @opt.scratch
@@ -122,7 +123,7 @@ def test(source: str, as_json: bool, **options: Any) -> None:
 @click.option("--nodes", type=int, help="Plan for a graph of this size, in place of GRAPH.")
 @click.option("--density", type=float, help="With --nodes: the share of pairs joined. Default 0.3.")
 @opt.sample
-@opt.reader
+@reader
 @opt.scheduler
 @click.option("--workers", type=int, help="Plan for so many workers. None is started.")
 @click.option("--threads", type=int, help="With --workers: the threads of each. Default 1.")

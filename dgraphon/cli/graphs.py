@@ -7,12 +7,13 @@ import click
 import dgraphon as dg
 from dgraphon.cli import options as opt
 from dgraphon.cli.output import show
+from dgraphon.cli.reader_options import reader
 
 
 @click.command()
 @click.argument("source")
 @click.argument("store")
-@opt.reader
+@reader
 @opt.memory_limit
 @opt.force
 @opt.as_json

@@ -14,7 +14,7 @@ from dgraphon.errors import InputError
 Decorator = Callable[[Callable[..., Any]], Callable[..., Any]]
 
 
-def _together(*options: Decorator) -> Decorator:
+def together(*options: Decorator) -> Decorator:
     def apply(command: Callable[..., Any]) -> Callable[..., Any]:
         for option in reversed(options):
             command = option(command)
@@ -42,19 +42,11 @@ scratch = click.option("--scratch", metavar="URL", help="Scratch folder that all
 memory_limit = click.option(
     "--memory-limit", metavar="SIZE", help="Per worker, or for this process without workers."
 )
-reader = _together(
-    click.option("--format", metavar="NAME", help="edgelist, matrix, mtx, parquet, ..."),
-    click.option("--columns", metavar="A,B[,W]", help="Endpoints and weight: names, or from 1."),
-    click.option("--threshold", type=float, help="An edge is a weight above this."),
-    click.option("--header/--no-header", default=None, help="Whether row 1 names the columns."),
-    click.option("--delimiter", metavar="CHAR", help="One character, tab or space."),
-    click.option("--comments/--no-comments", default=None, help="Whether #a,b is a comment."),
-)
-scheduler = _together(
+scheduler = together(
     click.option("--scheduler", metavar="ADDRESS", help="Use this Dask scheduler."),
     click.option("--scheduler-file", metavar="FILE", help="Use the scheduler named in this file."),
 )
-cluster = _together(
+cluster = together(
     scheduler,
     click.option("--workers", type=click.IntRange(1), help="Start so many local worker processes."),
     memory_limit,

@@ -93,7 +93,7 @@ class Runner:
             list(run(partial(self.scratch.release, stage), range(self.stages[stage]), "tidy"))
 
     @contextlib.contextmanager
-    def timed(self, name: str) -> Iterator[None]:
+    def timed(self, name: str, depends_on: Any = None) -> Iterator[None]:
         start = time.perf_counter() - self.seconds.get(name, 0.0)
 
         def note() -> None:

@@ -27,9 +27,9 @@ def check_size(n: int) -> None:
         raise InputError(f"The graph has {n:,} nodes; the limit is {MAX_NODES:,}.")
 
 
-def bits_array(folder: Folder, n: int) -> ChunkedArray:
-    side = min(TILE, round_up(n, 64))
-    return ChunkedArray(folder / "bits", (n, ceil_div(n, 64)), (side, side // 64), "uint64")
+def bits_array(folder: Folder, n: int, n_columns: int) -> ChunkedArray:
+    side, shape = min(TILE, round_up(n_columns, 64)), (n, ceil_div(n_columns, 64))
+    return ChunkedArray(folder / "bits", shape, (side, side // 64), "uint64")
 
 
 def lists_array(folder: Folder, n_entries: int, chunk: int) -> ChunkedArray:
@@ -52,12 +52,22 @@ def decode_ids(stored: Array | None, n: int) -> Array:
 
 
 class GraphStore:
-    """An undirected simple graph. Per-node arrays load on first use, and are never pickled."""
+    """A 0/1 matrix of `n_nodes` rows and `n_columns` columns. Its `kind` says what a row is.
+
+    undirected: a node's neighbours.
+    bipartite: the same, with the `n_left` left nodes first. An id may occur on both sides.
+    directed: whom the node points to, then n + who points to it. `n_edges` counts arcs.
+
+    Per-node arrays load on first use, and are never pickled.
+    """
 
     def __init__(self, group: Group) -> None:
         self.group, self.folder = group, group.folder
         self.n_nodes: int = group.record["nodes"]
         self.n_edges: int = group.record["edges"]
+        self.kind: str = group.record.get("graph_kind", "undirected")
+        self.n_left: int | None = group.record.get("left_nodes")
+        self.n_columns = self.n_nodes * (2 if self.kind == "directed" else 1)
         self.layout: str = group.record["layout"]
         self.fingerprint: str = group.record["fingerprint"]
         self.info: dict[str, Any] = group.record["info"]
@@ -71,6 +81,16 @@ class GraphStore:
         if group is None or group.kind != "graph":
             raise InputError(f"{folder} is not a dgraphon graph store.")
         return cls(group)
+
+    def side(self, name: str | None) -> range:
+        """The nodes that an analysis of this side takes: the left by default, or else all."""
+        if self.n_left is None:
+            return range(self.n_nodes)
+        return range(self.n_left, self.n_nodes) if name == "right" else range(self.n_left)
+
+    def width(self, side: str | None) -> int:
+        """The n of the formulas: the columns in which the rows of this side can have a one."""
+        return self.n_columns - (0 if self.n_left is None else len(self.side(side)))
 
     @cached_property
     def degrees(self) -> Array:
@@ -103,12 +123,12 @@ class GraphStore:
 
     def bits(self, nodes: Array) -> Array:
         """The rows of A for ascending `nodes`, as 64-bit words."""
-        out = np.zeros((len(nodes), ceil_div(self.n_nodes, 64)), np.uint64)
+        out = np.zeros((len(nodes), ceil_div(self.n_columns, 64)), np.uint64)
         if self.layout == "lists":
             bit_kernels.lists_to_bits(*self.lists(nodes), out)
             return out
-        array, found = bits_array(self.folder, self.n_nodes), np.zeros(len(nodes), np.uint64)
-        words = array.chunks[1]
+        array = bits_array(self.folder, self.n_nodes, self.n_columns)
+        words, found = array.chunks[1], np.zeros(len(nodes), np.uint64)
         for band, rows in _by_block(nodes // TILE):
             firsts = range(0, out.shape[1], words)
             tiles = self.folder.each(array.read, [(band, b) for b in range(len(firsts))])

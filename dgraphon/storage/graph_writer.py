@@ -43,7 +43,7 @@ def write_tiles(
     column n. Of a tile on the diagonal, only the part above the diagonal counts.
     """
     check_size(n)
-    array = bits_array(folder, n)
+    array = bits_array(folder, n, n)
     array.create()
     bands = ceil_div(n, TILE)
     step = min(_TILES_PER_TASK, ceil_div(bands, 4))
@@ -83,17 +83,23 @@ def _write_tile_run(
 
 
 def write_rows(
-    folder: Folder, n: int, blocks: Iterable[tuple[Array, Array]], n_entries: int
+    folder: Folder,
+    n: int,
+    blocks: Iterable[tuple[Array, Array]],
+    n_entries: int,
+    n_columns: int | None = None,
 ) -> Content:
     """Store a graph given as consecutive blocks of compressed rows, (starts from 0, neighbours).
 
-    The rows are sorted, symmetric and free of loops and repeats, and there are n in all.
+    The rows are sorted and free of loops and repeats, and there are n in all. They are symmetric,
+    or those of a directed graph, whose `n_columns` is 2n.
     `n_entries`, about twice the edges, only picks the layout that takes less room.
     """
     check_size(n)
     summary = np.zeros((n, 3), np.uint64)
-    dense = 32 * n_entries > n * n
-    writer = _BitWriter(folder, n) if dense else _ListWriter(folder, n_entries)
+    n_columns = n_columns or n
+    dense = 32 * n_entries > n * n_columns
+    writer = _BitWriter(folder, n, n_columns) if dense else _ListWriter(folder, n_entries)
     row = 0
     for starts, neighbors in blocks:
         starts, neighbors = np.array(starts, np.int64), np.require(neighbors, np.uint32, ["C", "W"])
@@ -106,8 +112,8 @@ def write_rows(
 
 
 class _BitWriter:
-    def __init__(self, folder: Folder, n: int) -> None:
-        self.array, self.row = bits_array(folder, n), 0
+    def __init__(self, folder: Folder, n: int, n_columns: int) -> None:
+        self.array, self.row = bits_array(folder, n, n_columns), 0
         self.band = np.zeros((self.array.chunks[0], self.array.shape[1]), np.uint64)
 
     def add(self, starts: Array, neighbors: Array) -> None:
@@ -162,15 +168,20 @@ def seal(
     node_ids: Sequence[str | int] | None,
     info: Mapping[str, Any],
     latent: Array | None = None,
+    *,
+    kind: str = "undirected",
+    n_left: int | None = None,
 ) -> GraphStore:
     """Make the folder a graph. `node_ids` are Python strings or ints; None numbers from 0."""
     arrays = {"degrees": content.summary[:, 0].astype(np.uint32), "hashes": content.summary[:, 1:]}
     if node_ids is not None:
         arrays["node_ids"] = np.frombuffer(json.dumps(list(node_ids)).encode(), np.uint8)
+    shape = {} if kind == "undirected" else {"graph_kind": kind, "left_nodes": n_left}
     record = {
+        **shape,
         "nodes": len(content.summary),
         "edges": int(content.summary[:, 0].sum()) // 2,
-        "fingerprint": digest([digest(values) for values in arrays.values()]),
+        "fingerprint": digest([*map(digest, arrays.values()), *shape.values()]),
         "info": dict(info),
     }
     if latent is not None:
