@@ -1,8 +1,6 @@
-"""The stages in order: from a graph's rows to neighbours, covers and the dimension."""
+"""Between the stages: the choices of radii and probes, which inference makes."""
 
-from collections.abc import Callable
 from dataclasses import dataclass
-from functools import partial
 
 import numpy as np
 
@@ -11,10 +9,11 @@ from dgraphon.common import Array
 from dgraphon.execution.runner import Runner, Task
 from dgraphon.inference.profile import Nodes, choose_probes, profile_rows
 from dgraphon.inference.radii import default_radii, thresholds
-from dgraphon.stages.cover import Balls, find_covers
-from dgraphon.stages.gram import compute_gram
-from dgraphon.stages.neighbors import find_neighbors
-from dgraphon.stages.selection import Selection, find_reach, first_twins, guard_hubs
+from dgraphon.stages.gram import gram_rows
+from dgraphon.stages.pipeline import find_covers, find_nearest, find_norms
+from dgraphon.stages.records import keyed
+from dgraphon.stages.selection import Selection, first_twins
+from dgraphon.storage.scratch import Arrays
 
 _NODE_ARRAYS = ("degrees", "norms", "guarded", "neighbors", "twin")
 
@@ -39,33 +38,32 @@ def measure(
     runner: Runner, selection: Selection, options: Options, radii: list[float]
 ) -> Measurement:
     """Cover at `radii` and on the default grid, which the verdict needs whatever was asked for."""
-    graph, rows = runner.graph, selection.rows
-    n, degrees = graph.n_nodes, graph.degrees[rows]
-    with runner.timed("gram"):
-        compute_gram(runner, rows, degrees)
-    with runner.timed("neighbors"):
-        neighbors, commons = find_neighbors(runner)
+    n, degrees = selection.n, selection.degrees
+    nearest = find_nearest(runner, selection)
     with runner.timed("cover"):
-        norms = guard_hubs(commons, degrees, n) if options.hub_guard else commons
+        norms = find_norms(runner, selection, nearest, options.hub_guard)
+        grid = default_radii(norms.reach, degrees, norms.values, n, options.rho)
+        levels = np.unique(thresholds(np.append(grid, radii), n, options.rho))
+        covers = find_covers(runner, selection, norms, levels)
         nodes = Nodes(
             n=n,
             degrees=degrees,
-            norms=norms,
-            guarded=norms != commons,
-            neighbors=neighbors,
-            twin=first_twins(graph.hashes[rows]),
+            norms=norms.values,
+            guarded=norms.guarded,
+            neighbors=nearest.positions,
+            twin=first_twins(runner.graph.hashes[selection.rows]),
             isolated=len(selection.isolated) + selection.dropped,
         )
-        runner.share("nodes", **{name: getattr(nodes, name) for name in _NODE_ARRAYS})
-        grid = default_radii(find_reach(runner, norms), degrees, norms, n, options.rho)
-        levels = np.unique(thresholds(np.append(grid, radii), n, options.rho))
-        balls = Balls(norms, levels, int(selection.isolated.max(initial=0)), selection.dropped)
         probes = choose_probes(nodes, options.seed)
-        covers, profile = find_covers(runner, balls, probes, partial(_profiler, nodes.isolated))
-    return Measurement(nodes, commons, grid, levels, covers, probes, profile)
+        name = keyed("cover-profile", norms.values, probes)
+        runner.share(name, probes=probes, **{key: getattr(nodes, key) for key in _NODE_ARRAYS})
+        parts = runner.run(name, _profile, n, nodes.isolated)
+        profile = np.concatenate([part["profile"] for part in parts if part])
+    return Measurement(nodes, nearest.commons, grid, levels, covers, probes, profile)
 
 
-def _profiler(isolated: int, task: Task) -> Callable[[Array, Array], Array]:
-    return partial(
-        profile_rows, Nodes(n=task.graph.n_nodes, isolated=isolated, **task.shared("nodes"))
-    )
+def _profile(task: Task, n: int, isolated: int) -> Arrays:
+    arrays = task.shared(task.stage)
+    probes, nodes = arrays.pop("probes"), Nodes(n=n, isolated=isolated, **arrays)
+    rows = [profile_rows(nodes, *batch) for batch in gram_rows(task, probes)]
+    return {"profile": np.concatenate(rows)} if rows else {}

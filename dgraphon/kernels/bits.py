@@ -30,10 +30,10 @@ def transpose_bits(bits: Array, out: Array) -> None:
 
 
 @tight_kernel
-def lists_to_bits(starts: Array, neighbors: Array, out: Array) -> None:
+def lists_to_bits(starts: Array, columns: Array, out: Array) -> None:
     for row in range(len(starts) - 1):
         for at in range(starts[row], starts[row + 1]):
-            out[row, neighbors[at] >> 6] |= np.uint64(1) << np.uint64(neighbors[at] & 63)
+            out[row, columns[at] >> 6] |= np.uint64(1) << np.uint64(columns[at] & 63)
 
 
 @tight_kernel

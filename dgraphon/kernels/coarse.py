@@ -2,8 +2,10 @@
 
 Two such bytes that are v apart, the short way round, come from counts more than v − 1 steps
 apart. That is coarser than comparing the counts, but fits 64 pairs in a vector and a block of
-witnesses' rows in the L2 cache. A *coarse witness* is its row in the block << 8 | its byte.
+markers' rows in the L2 cache. A *coarse marker* is its row in the block << 8 | its byte.
 """
+
+from typing import NamedTuple
 
 from dgraphon.common import Array
 from dgraphon.kernels.heap import INDEX, replace_top
@@ -23,26 +25,44 @@ from dgraphon.kernels.simd import (
     store,
     transpose_square,
 )
+from dgraphon.kernels.strips import Strips
 
 WIDE = 2 * LANES
 STEP = 4
 
 
-@tight_kernel
-def raise_bounds(
-    strips: Array,
-    first_column: int,
-    first_row: int,
-    factor: int,
-    witnesses: Array,
-    block: Array,
-    bounds: Array,
-) -> None:
-    """Raise bounds[pair of strips, i, lane] by i's witnesses among the rows from `first_row`.
+class CoarseMarkers(NamedTuple):
+    """Every node's markers among one block of rows."""
 
-    `block` is room for those rows, and for a last one of zeros that empty witnesses point to.
+    markers: Array  # [node, marker], in multiples of STEP
+    first_row: int
+    factor: int  # a count's byte is count × factor >> 16 & 255
+
+
+class TilePair(NamedTuple):
+    """Bounds between the nodes of one tile and of another, each as [pair of strips, node, lane]."""
+
+    forward: Array  # by the markers of these nodes
+    backward: Array  # by those of the others
+    first_node: int
+    first_column: int
+    n_columns: int  # in all of G
+
+
+class ByteScale(NamedTuple):
+    values: Array  # [byte], the bound that it stands for
+    levels: Array  # [bound], the least byte that stands for it or more
+
+
+@tight_kernel
+def raise_bounds(columns: Strips, coarse: CoarseMarkers, block: Array, bounds: Array) -> None:
+    """Raise bounds[pair of strips, i, lane] by i's markers.
+
+    block[row, 64] is room for their rows, and for a last one of zeros that empty markers point to.
     """
-    count, rows = witnesses.shape[1], len(block) - 1
+    strips, first_column = columns.counts, columns.first
+    markers, first_row, factor = coarse
+    count, rows = markers.shape[1], len(block) - 1
     for k in range(0, len(strips), 2):
         for half in range(min(2, len(strips) - k)):
             base = ((k + half) * strips.shape[1] + first_row) * LANES
@@ -55,40 +75,31 @@ def raise_bounds(
         # Column j says nothing about f(i,j), so the strips' own columns are passed over.
         own = first_column + k * LANES - first_row
         crossing = -WIDE < own < rows
-        for i in range(len(witnesses)):
+        for i in range(len(markers)):
             at = (k // 2 * bounds.shape[1] + i) * WIDE
             prefetch(bounds, at + 8 * WIDE)
             bound = load_double(bounds, at)
             for w in range(i * count, (i + 1) * count, STEP):
-                prefetch(witnesses, w + 512)
+                prefetch(markers, w + 512)
                 more = splat(0, bound)
-                for witness in range(w, w + STEP):
-                    row = item(witnesses, witness) >> 8
+                for marker in range(w, w + STEP):
+                    row = item(markers, marker) >> 8
                     if crossing and 0 <= row - own < WIDE:
                         continue
-                    value = splat(item(witnesses, witness), bound)
+                    value = splat(item(markers, marker), bound)
                     more = maximum(more, circular_gap(value, load_double(block, row * WIDE)))
                 bound = maximum(bound, more)
             store(bounds, at, bound)
 
 
 @tight_kernel
-def keep_lowest(
-    forward: Array,
-    backward: Array,
-    first_node: int,
-    first_column: int,
-    n_columns: int,
-    values: Array,
-    levels: Array,
-    heaps: Array,
-    square: Array,
-) -> None:
-    """Offer each node of one tile its pairs with another, bounded by the witnesses of both.
+def keep_lowest(pair: TilePair, meaning: ByteScale, heaps: Array, square: Array) -> None:
+    """Offer heaps[node, place] the pairs of two tiles, bounded by the markers of both nodes.
 
-    `forward` has the bounds of these nodes on those columns, and `backward` the reverse. A byte v
-    stands for the bound values[v], and levels[b] is the least byte that stands for b or more.
+    square[33, 32] is room to work in.
     """
+    forward, backward, first_node, first_column, n_columns = pair
+    values, levels = meaning
     side, size, last = forward.shape[1], heaps.shape[1], len(levels) - 1
     for a in range(0, len(heaps), LANES):
         for b in range(0, min(side, n_columns - first_column), LANES):

@@ -1,9 +1,11 @@
-"""Balls of D(i,j) = q(i) + q(j) − 2 G[i,j] at many radii at once, and greedy picks among them.
+"""Balls of D at many radii at once, and greedy picks among them.
 
 Ball j holds node i at radius r when D(i,j) < limits[r]. uncovered[r] has one bit per node, in
 32-bit words. A ball is sent as the ranks of its members among the uncovered nodes: as a list if
 that is shorter than their bits. A ball's *key* is its gain << 32 | INDEX − its centre.
 """
+
+from typing import NamedTuple
 
 from dgraphon.common import Array
 from dgraphon.kernels.heap import INDEX, replace_top
@@ -25,16 +27,48 @@ from dgraphon.kernels.simd import (
     subtract_clipped,
     where_less,
 )
+from dgraphon.kernels.strips import Strips
 
 # Rows whose distances stay in the L1 cache while every radius reads them.
 BLOCK = 512
 
 
+class OpenBalls(NamedTuple):
+    """The balls of the radii that still have uncovered nodes."""
+
+    norms: Array  # [node], padded to whole strips with a value beyond all limits
+    limits: Array  # [radius]
+    uncovered: Array  # [radius, word]
+    wanted: Array  # [word], uncovered at any radius
+    block: Array  # [BLOCK × 33], room for distances, of a type that holds every limit
+
+
+class Extraction(NamedTuple):
+    """Which balls to write out, and where."""
+
+    ranks: Array  # [radius, word], the uncovered nodes before that word
+    masks: Array  # [strip, radius, 2], the lanes to write as lists, and those to write as bits
+    cursors: Array  # [strip, radius, lane], each ball's place in `members`
+    members: Array  # zeroed
+    spare: Array  # [32], room for one vector
+
+
+class SentBalls(NamedTuple):
+    """Balls in order of their centres. Ball b is members[starts[b]:starts[b + 1]]."""
+
+    keys: Array  # [ball], a max-heap of gain << 32 | INDEX − ball
+    bonuses: Array  # [ball], the left-out isolated nodes that it holds
+    starts: Array  # [ball + 1]
+    members: Array
+
+
 @tight_kernel
-def _fill_block(
-    strips: Array, base: int, first: int, row: int, norms: Array, wanted: Array, block: Array
-) -> None:
-    """Put in `block` the clipped distances of the wanted rows, and after them each row's least."""
+def _fill_block(strips: Array, base: int, first: int, row: int, balls: OpenBalls) -> None:
+    """Put in the block the distances of the wanted rows, and after them each row's least.
+
+    This is `distance.distance` on unsigned vectors, clipped at 0 and at the block's largest value.
+    """
+    norms, _, _, wanted, block = balls
     columns, like = load(norms, first), load(block, 0)
     cap = convert(splat(-1, like), columns)
     for word in range(min(BLOCK // LANES, len(wanted) - row // LANES)):
@@ -50,23 +84,16 @@ def _fill_block(
 
 
 @tight_kernel
-def count_gains(
-    strips: Array,
-    first_column: int,
-    norms: Array,
-    limits: Array,
-    uncovered: Array,
-    wanted: Array,
-    block: Array,
-    gains: Array,
-) -> None:
+def count_gains(columns: Strips, balls: OpenBalls, gains: Array) -> None:
     """Add to gains[strip, radius, lane] the uncovered nodes in each ball."""
+    strips, first_column = columns.counts, columns.first
+    _, limits, uncovered, wanted, block = balls
     words, like = len(wanted), load(block, 0)
     one = splat(1, like)
     for k in range(len(strips)):
         base, first = k * strips.shape[1] * LANES, first_column + k * LANES
         for row in range(0, words * LANES, BLOCK):
-            _fill_block(strips, base, first, row, norms, wanted, block)
+            _fill_block(strips, base, first, row, balls)
             for r in range(len(limits)):
                 limit, count = splat(item(limits, r), like), splat(0, like)
                 for word in range(min(BLOCK // LANES, words - row // LANES)):
@@ -97,31 +124,17 @@ def _flush(spare: Array, lanes: int, cursors: Array, at: int, word: int, out: Ar
 
 
 @tight_kernel
-def extract_balls(
-    strips: Array,
-    first_column: int,
-    norms: Array,
-    limits: Array,
-    uncovered: Array,
-    wanted: Array,
-    block: Array,
-    ranks: Array,
-    masks: Array,
-    cursors: Array,
-    spare: Array,
-    out: Array,
-) -> None:
-    """Write the chosen balls to the zeroed `out`, each from cursors[strip, radius, lane].
-
-    masks[strip, radius] marks the lanes to write as lists, and those to write as bits.
-    ranks[radius, word] counts the uncovered nodes before that word.
-    """
+def extract_balls(columns: Strips, balls: OpenBalls, extraction: Extraction) -> None:
+    """Write out the members of the chosen balls."""
+    strips, first_column = columns.counts, columns.first
+    _, limits, uncovered, wanted, block = balls
+    ranks, masks, cursors, out, spare = extraction
     words, like = len(wanted), load(block, 0)
     empty = splat(0, load(spare, 0))
     for k in range(len(strips)):
         base, first = k * strips.shape[1] * LANES, first_column + k * LANES
         for row in range(0, words * LANES, BLOCK):
-            _fill_block(strips, base, first, row, norms, wanted, block)
+            _fill_block(strips, base, first, row, balls)
             for r in range(len(limits)):
                 as_lists, as_bits = item(masks[k, r], 0), item(masks[k, r], 1)
                 if not as_lists | as_bits:
@@ -170,22 +183,14 @@ def _gain(members: Array, start: int, size: int, uncovered: Array) -> int:
 
 
 @tight_kernel
-def pick_greedily(
-    keys: Array,
-    bonuses: Array,
-    starts: Array,
-    members: Array,
-    floor: int,
-    uncovered: Array,
-    picks: Array,
-) -> int:
-    """Take the best ball while its key is above `floor`; return how many were taken.
+def pick_greedily(sent: SentBalls, floor: int, uncovered: Array, picks: Array) -> int:
+    """Put the best ball in picks[ball] while its key is above `floor`; return how many there are.
 
-    The balls are in order of their centres. `keys` arrives as a max-heap of gain << 32 | INDEX −
-    ball and leaves with every gain current. Gains only fall, so a stale key is an upper bound, and
-    only the top needs a recount. `floor` counts balls in the same way. The first ball taken that
-    has a bonus also wins that many nodes, and ends the bonus.
+    uncovered[word] has a bit for each rank. The keys leave with every gain current. Gains only
+    fall, so a stale key is an upper bound, and only the top needs a recount. The first ball taken
+    that has a bonus also wins that many nodes, and ends the bonus.
     """
+    keys, bonuses, starts, members = sent
     taken, bonus_open = 0, True
     while keys[0] > floor and keys[0] >> 32 > 0:
         ball = INDEX - (keys[0] & INDEX)

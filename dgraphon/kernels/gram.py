@@ -7,7 +7,8 @@ once in two words: H = 2 × falls + the final parity. Two words cost two XORs, o
 operation, one popcount and one addition, a carry-save adder with no state to copy.
 """
 
-from typing import Any
+import time
+from typing import Any, NamedTuple
 
 import numpy as np
 from llvmlite import ir
@@ -23,6 +24,7 @@ from dgraphon.kernels.simd import (
     call,
     nothing,
     operation,
+    popcount,
     vector_at,
 )
 
@@ -33,6 +35,47 @@ _ROWS, _GROUPS = (4, 2) if "+avx512f" in _FEATURES else (2, 1)
 _UNROLL = 4
 # A block of columns stays in the L1 cache while a block of rows streams from L2.
 _WORD_BLOCK, _ROW_BLOCK = 160, 256
+
+
+class PackedRows(NamedTuple):
+    """Rows laid out for `count_common`, and padded with empty ones to a multiple of 32."""
+
+    words: Array  # [group of 8 rows, running XOR from 0, row in the group]
+    degrees: Array  # [row]
+
+
+def pack_rows(bits: Array, rows: int | None = None) -> PackedRows:
+    """Lay out bits[row, word], padded to at least so many `rows`."""
+    words = pack(bits, rows)
+    degrees = np.zeros(len(words) * GROUP, np.uint32)
+    _count_bits(bits, degrees)
+    return PackedRows(words, degrees)
+
+
+@tight_kernel
+def _count_bits(bits: Array, degrees: Array) -> None:
+    for row in range(len(bits)):
+        count = 0
+        for w in range(bits.shape[1]):
+            count += popcount(bits[row, w])
+        degrees[row] = count
+
+
+def count_common(x: PackedRows, y: PackedRows, out: Array) -> None:
+    """Fill out[row of x, row of y], which spans the padding too, with their common neighbours."""
+    multiply(*x, *y, out)
+
+
+def measure_rate() -> float:
+    """Bit products per second on one core of this machine."""
+    rows, words = 256, 256
+    packed, out = pack_rows(np.ones((rows, words), np.uint64)), np.empty((rows, rows), np.uint16)
+    seconds = []
+    for _ in range(10):
+        start = time.perf_counter()
+        count_common(packed, packed, out)
+        seconds.append(time.perf_counter() - start)
+    return rows * rows * words * 64 / min(seconds)
 
 
 def pack(bits: Array, rows: int | None = None) -> Array:

@@ -48,15 +48,15 @@ def summarise_bits(bits: Array, first_row: int, first_word: int, out: Array) -> 
 
 
 @tight_kernel
-def summarise_lists(starts: Array, neighbors: Array, first_row: int, out: Array) -> None:
+def summarise_lists(starts: Array, columns: Array, first_row: int, out: Array) -> None:
     """The same for whole rows of sorted neighbours."""
     for row in range(len(out)):
         node, at, end = first_row + row, starts[row], starts[row + 1]
         total, own = np.uint64(0), np.uint64(0)
         while at < end:
-            position, word = item(neighbors, at) >> 6, np.uint64(0)
-            while at < end and neighbors[at] >> 6 == position:
-                word |= np.uint64(1) << np.uint64(neighbors[at] & 63)
+            position, word = item(columns, at) >> 6, np.uint64(0)
+            while at < end and columns[at] >> 6 == position:
+                word |= np.uint64(1) << np.uint64(columns[at] & 63)
                 at += 1
             total += _word_hash(word, position)
             if position == node >> 6:

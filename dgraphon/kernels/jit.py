@@ -10,6 +10,7 @@ import functools
 import hashlib
 import os
 import pickle
+import re
 import sys
 import uuid
 from collections.abc import Callable
@@ -44,10 +45,11 @@ def _compile(function: F, **options: bool) -> F:
 
 @functools.cache
 def _source_digest(module: str) -> bytes:
-    """Covers a kernel's own file and the files whose code is inlined into it."""
-    folder = Path(__file__).parent
-    names = (module.rpartition(".")[2], "jit", "simd", "heap", "hashing")
-    return hashlib.sha256(b"".join((folder / f"{n}.py").read_bytes() for n in names)).digest()
+    """Covers a kernel's own file and the kernel files that it imports, whose code it inlines."""
+    source = Path(__file__).with_name(f"{module.rpartition('.')[2]}.py").read_bytes()
+    imported = re.findall(rb"^from (dgraphon\.kernels\.\w+) import", source, re.MULTILINE)
+    digests = (_source_digest(name.decode()) for name in imported)
+    return hashlib.sha256(b"".join([source, *digests])).digest()
 
 
 class _Cache(caching.NullCache):  # type: ignore[misc]

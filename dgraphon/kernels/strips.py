@@ -4,14 +4,25 @@ Every pass over G reads it as strips. A strip of 100,000 rows fits the last-leve
 passes can visit rows in any order.
 """
 
+from typing import NamedTuple
+
 from dgraphon.common import Array
 from dgraphon.kernels.jit import tight_kernel
 from dgraphon.kernels.simd import LANES, item, load, prefetch, put, store, transpose_square
 
 
+class Strips(NamedTuple):
+    """Consecutive columns of G."""
+
+    counts: Array  # [strip, row, lane]; column first + 32 × strip + lane
+    first: int
+    n_columns: int  # in all of G
+    skip: int  # above every count; it stands on G's diagonal, and in the strips' last row
+
+
 @tight_kernel
 def deal_tile(tile: Array, transposed: bool, first_row: int, strips: Array) -> None:
-    """Copy a square tile of G, or its transpose, to the strips' rows from `first_row`."""
+    """Copy a square tile of G, or its transpose, to strips[strip, row, lane] from `first_row`."""
     side, height = len(tile), strips.shape[1]
     for a in range(0, side, LANES):
         for b in range(0, side, LANES):

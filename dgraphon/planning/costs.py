@@ -18,7 +18,7 @@ _SUSTAINED = 0.92  # of that rate, with all cores busy
 _READ, _WRITE = 0.2e-9, 1.5e-9  # per byte of scratch
 _FILE, _TASK = 40e-6, 1e-3
 _PATH, _CLEAR = 2.0e-9, 0.04e-9  # per path of two edges, and per entry of a sparse strip
-_WITNESS = 0.6e-9 / 64  # per pair and coarse witness
+_MARKER = 0.6e-9 / 64  # per pair and coarse marker
 _SEARCH, _COVER = 3.0e-9, 3.0e-9  # per pair, besides reading
 _COVER_ROUNDS = 4
 # Whether a graph needs the coarse bounds is not known beforehand; this share of them is counted.
@@ -92,7 +92,7 @@ class _Costs:
     def neighbors(self) -> StageCost:
         tiling, s, part = self.tiling, self.tiling.rows, self.tiling.part_size
         offers = tiling.offers + tiling.peaks
-        witnesses, pivots = offers * tiling.parts, PIVOTS * s * self.size
+        markers, pivots = offers * tiling.parts, PIVOTS * s * self.size
         lists = 8 * max(tiling.list_room, part * tiling.survivors)
         pairs = 4 * CANDIDATES * s * (16 + 2 * self.size)
         peaks = [
@@ -100,11 +100,11 @@ class _Costs:
             self.held + pairs / 4 + 8 * offers * (s + part),  # the first evaluation
             self.held + pairs + 3 * lists,  # later ones
             7 * lists,  # merging them
-            2 * pivots + 32 * part * (witnesses + 3 * PIVOTS),  # choosing witnesses
-            max(self.held, 8 * tiling.witness_room) + 8 * tiling.witness_room + lists + 16 * s,
+            2 * pivots + 32 * part * (markers + 3 * PIVOTS),  # choosing markers
+            max(self.held, 8 * tiling.marker_room) + 8 * tiling.marker_room + lists + 16 * s,
         ]
-        offered = 8 * witnesses * s + pivots
-        scratch = 8 * tiling.witness_room + 2 * lists * tiling.parts + pairs / 2 * tiling.parts
+        offered = 8 * markers * s + pivots
+        scratch = 8 * tiling.marker_room + 2 * lists * tiling.parts + pairs / 2 * tiling.parts
         passes, seconds, traffic = 5.0, _SEARCH * s * s, 2.0 * offered
         if tiling.coarse_above < s:
             block = 4 * s * round_up(tiling.offers * tiling.parts_per_block, 4)
@@ -113,7 +113,7 @@ class _Costs:
             blocks = block * ceil_div(tiling.parts, tiling.parts_per_block)
             scratch = max(scratch, panel * tiling.tiles + blocks + lists * tiling.parts)
             read = 2 * panel * tiling.tiles + blocks * tiling.tiles
-            coarse = _WITNESS * witnesses * s * s + _READ * read + _WRITE * panel * tiling.tiles
+            coarse = _MARKER * markers * s * s + _READ * read + _WRITE * panel * tiling.tiles
             passes, seconds = 1 + 4 * _NOISY, seconds + _NOISY * coarse
             traffic += _NOISY * (read + panel * tiling.tiles)
         seconds += passes * (self.pass_seconds + 2 * _FILE * tiling.parts**2) + _WRITE * offered

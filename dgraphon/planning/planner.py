@@ -7,10 +7,10 @@ from dgraphon.common import ceil_div, format_bytes, round_up
 from dgraphon.errors import ResourceError
 from dgraphon.kernels.simd import LANES
 from dgraphon.planning.costs import GRAM_RATE, StageCost, stage_costs
-from dgraphon.planning.tiling import SCAN_WITNESSES, Tiling
+from dgraphon.planning.tiling import SCAN_MARKERS, Tiling
 from dgraphon.planning.workload import PROCESS_BYTES, Machines, Workload
 
-# A witness packs a column and a count into 24 bits each.
+# A marker packs a column and a count into 24 bits each.
 MAX_ROWS = 16_000_000
 _MAX_TILE = 1024
 _LONG_SECONDS = 3600
@@ -114,13 +114,13 @@ def _tiling(
     s, row_bytes = work.rows, work.nodes // 8 + 1
     # Counts reach the largest degree, and one more value must be free.
     dtype, size = ("uint16", 2) if work.max_degree < 65535 else ("uint32", 4)
-    # Measured on Erdős–Rényi graphs, the hardest: more witnesses cost more than they prune.
-    witnesses = _clamp(0.32 * s**0.7, 32, 64 if sparse else 2048)
+    # Measured on Erdős–Rényi graphs, the hardest: more markers cost more than they prune.
+    markers = _clamp(0.32 * s**0.7, 32, 64 if sparse else 2048)
     survivors = 1 if sparse else _clamp(s / 400, 64, 1024)
 
     # Several parts per core even out the load, but the files of a shuffle grow as their square.
     parts = cores * _clamp(min(s / 2500, 16) / cores, 1, 8)
-    parts = max(parts, s // 16_000, 64 * s * max(survivors, witnesses) // memory)
+    parts = max(parts, s // 16_000, 64 * s * max(survivors, markers) // memory)
     parts = _clamp(round_up(parts, cores), 1, ceil_div(s, 256))
     widest = min(0.6 * memory / (s * (size + 1)), 0.2 * memory / row_bytes)
     widest = _MAX_TILE if sparse else _clamp(widest, LANES, _MAX_TILE) // LANES * LANES
@@ -148,10 +148,10 @@ def _tiling(
         tile=tile,
         parts=parts,
         span=_clamp(min(spans), 1, 16),
-        offers=ceil_div(witnesses, parts),
+        offers=ceil_div(markers, parts),
         coarse_above=s if sparse or s < 2000 else s // 4,
         survivors=survivors,
-        witness_room=_clamp(memory / 32, SCAN_WITNESSES, SCAN_WITNESSES * s),
+        marker_room=_clamp(memory / 32, SCAN_MARKERS, SCAN_MARKERS * s),
         list_room=max(64 * ceil_div(s, parts), min(memory // 256, 1 << 18, s * s)),
         ball_bytes=_clamp(balls, 1 << 20, min(memory / 6, 0.1 * memory * tiles / work.radii)),
     )

@@ -11,7 +11,7 @@ PIVOTS = 64
 PEAKS = 8
 CANDIDATES = 8
 # The fewest that a node is scanned with, pivots and peaks included.
-SCAN_WITNESSES = PIVOTS + PEAKS + 32
+SCAN_MARKERS = PIVOTS + PEAKS + 32
 
 
 @dataclass(frozen=True)
@@ -24,10 +24,10 @@ class Tiling:
     tile: int
     parts: int
     span: int  # tiles along each side of a Gram task
-    offers: int  # witnesses per node among each part's columns
+    offers: int  # markers per node among each part's columns
     coarse_above: int  # open nodes beyond which all pairs are bounded coarsely
     survivors: int  # pairs per node that those bounds shortlist
-    witness_room: int  # witnesses that a scan holds for all its nodes
+    marker_room: int  # markers that a scan holds for all its nodes
     list_room: int  # pairs that a scan shortlists for all the nodes of one part
     ball_bytes: int  # what one radius may send to its merge in one round
 

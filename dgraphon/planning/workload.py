@@ -12,7 +12,7 @@ PROCESS_BYTES = 200 * 2**20
 
 @dataclass(frozen=True)
 class Workload:
-    nodes: int
+    nodes: int  # the n of the formulas: columns of the analysed rows
     rows: int  # nodes analysed
     max_degree: int
     entries: int  # ones in the analysed rows of A
@@ -22,6 +22,7 @@ class Workload:
 
     @classmethod
     def of(cls, degrees: Array, rows: Array, stored_as_lists: bool, radii: int) -> "Workload":
+        # TRANSITION
         own = degrees[rows]
         reached = degrees * (own.sum() / max(1, degrees.sum()))
         paths = float(np.square(reached).sum())

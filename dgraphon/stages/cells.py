@@ -5,6 +5,7 @@ from functools import partial
 import numpy as np
 
 from dgraphon.common import Array, Mapper, ceil_div
+from dgraphon.kernels.distance import distance
 from dgraphon.stages.products import NodeSets, batch_size, batches, overlap_blocks
 from dgraphon.storage.graph import GraphStore, offsets
 
@@ -40,7 +41,7 @@ def _nearest_centers(
         ascending, order = np.unique(centers[across], return_inverse=True)
         for down, block in overlap_blocks(graph, nodes, NodeSets(graph, ascending)):
             # q(i) is the same for all centres, and is left out.
-            distances = norms[across].astype(np.int32) - 2 * block.take(order, axis=1)
+            distances = distance(0, norms[across].astype(np.int32), block.take(order, axis=1))
             nearest = distances.argmin(axis=1)
             found = distances[np.arange(len(nearest)), nearest]
             labels[down] = np.where(found < least[down], across.start + nearest, labels[down])
@@ -95,7 +96,7 @@ def cover_lower_bounds(graph: GraphStore, nodes: Array, norms: Array, thresholds
     codes, norms = np.empty((len(pool), len(nodes)), first_holding.dtype), norms.astype(np.int32)
     for down, block in overlap_blocks(graph, nodes, NodeSets(graph, nodes[pool])):
         codes[:, down] = first_holding.take(
-            norms[down, None] + norms[pool] - 2 * block, mode="clip"
+            distance(norms[down, None], norms[pool], block), mode="clip"
         ).T
     bounds = []
     for r in range(len(thresholds)):

@@ -6,16 +6,19 @@ Either way the stage leaves G's pivot columns.
 """
 
 from collections.abc import Iterator
+from typing import NamedTuple
 
 import numpy as np
 
-from dgraphon.common import Array, aligned
+from dgraphon.common import Array, aligned, ceil_div
 from dgraphon.errors import DamagedError
 from dgraphon.execution.runner import Runner, Task
-from dgraphon.kernels.gram import multiply, pack
+from dgraphon.kernels.gram import PackedRows, count_common, pack_rows
 from dgraphon.kernels.simd import LANES
-from dgraphon.kernels.strips import count_paths, deal_tile, keep_rows, transpose_lists
+from dgraphon.kernels.strips import Strips, count_paths, deal_tile, keep_rows, transpose_lists
 from dgraphon.planning.tiling import PIVOTS, Tiling
+from dgraphon.stages.records import gather, joined, load, save, share, shared
+from dgraphon.stages.selection import Selection
 from dgraphon.storage.chunks import ChunkedArray
 from dgraphon.storage.graph import offsets
 from dgraphon.storage.scratch import Arrays, LostWorkError, Scratch
@@ -23,10 +26,29 @@ from dgraphon.storage.scratch import Arrays, LostWorkError, Scratch
 _ROWS, _TILES, PIVOT_STAGE = "gram-rows", "gram-tiles", "gram-pivots"
 
 
-def compute_gram(runner: Runner, nodes: Array, degrees: Array) -> None:
-    """`nodes` are the analysed rows of A, ascending, and `degrees` theirs."""
-    tiling = runner.tiling
-    runner.share("rows", nodes=nodes, degrees=degrees, pivots=_choose_pivots(degrees))
+class Rows(NamedTuple):
+    """The analysed rows of A. Their ones all lie between `first_column` and `last_column`."""
+
+    nodes: Array  # ascending
+    degrees: Array
+    pivots: Array  # positions among them
+    first_column: int
+    last_column: int
+
+
+class _PivotBits(NamedTuple):
+    which: Array
+    bits: Array
+
+
+class _PivotColumns(NamedTuple):
+    counts: Array  # [row, pivot]
+
+
+def compute_gram(runner: Runner, selection: Selection) -> None:
+    tiling, degrees, columns = runner.tiling, selection.degrees, selection.columns
+    pivots = _choose_pivots(degrees)
+    share(runner, "rows", Rows(selection.rows, degrees, pivots, columns.start, columns.stop))
     if tiling.sparse:
         runner.run(_ROWS, _list_rows, tasks=1)
         runner.run(PIVOT_STAGE, _count_pivots, tasks=1)
@@ -38,6 +60,33 @@ def compute_gram(runner: Runner, nodes: Array, degrees: Array) -> None:
     runner.release(_ROWS)
 
 
+def analysed_rows(task: Task) -> Rows:
+    return shared(task, "rows", Rows)
+
+
+def gram_rows(task: Task, positions: Array) -> Iterator[tuple[Array, Array]]:
+    """Of the ascending `positions`, those in the task's part, in batches, with their rows of G."""
+    tiling, columns, degrees = task.tiling, Columns(task), analysed_rows(task).degrees
+    batch = max(16, 2**18 // tiling.rows)
+    for tile in tiling.part_tiles(task.index):
+        for strips in columns.of_tile(tile):
+            end = strips.first + len(strips.counts) * LANES
+            low, high = np.searchsorted(positions, [strips.first, end])
+            for start in range(low, high, batch):
+                found = positions[start : min(start + batch, high)]
+                rows = strips.counts[(found - strips.first) // LANES, : tiling.rows, found % LANES]
+                rows[np.arange(len(found)), found] = degrees[found]
+                yield found, rows
+
+
+def read_tile(task: Task, row: int, column: int, into: Array | None = None) -> Array:
+    """A tile of the lower triangle, with its padding."""
+    try:
+        return gram_array(task.scratch, task.tiling).read((row, column), into)
+    except DamagedError as error:
+        raise LostWorkError(str(error), _TILES, task.tiling.gram_task(row, column)) from None
+
+
 def gram_array(scratch: Scratch, tiling: Tiling) -> ChunkedArray:
     shape, chunks = (tiling.rows, tiling.rows), (tiling.tile, tiling.tile)
     return ChunkedArray(scratch.folder / _TILES, shape, chunks, tiling.dtype, compressed=False)
@@ -46,8 +95,8 @@ def gram_array(scratch: Scratch, tiling: Tiling) -> ChunkedArray:
 def pivot_columns(task: Task) -> Array:
     """G[:, pivots]."""
     if task.tiling.sparse:
-        return task.scratch.load(PIVOT_STAGE, 0, "columns")["columns"]
-    return np.concatenate(task.gather(PIVOT_STAGE, "columns", "columns"))
+        return load(task, PIVOT_STAGE, 0, "columns", _PivotColumns).counts
+    return joined(gather(task, PIVOT_STAGE, "columns", _PivotColumns)).counts
 
 
 def _choose_pivots(degrees: Array) -> Array:
@@ -57,40 +106,40 @@ def _choose_pivots(degrees: Array) -> Array:
     return np.resize(np.concatenate([hubs[: 3 * PIVOTS // 4], others]), PIVOTS)
 
 
-def _padded(values: Array, size: int) -> Array:
-    return np.pad(values, (0, size - len(values))).astype(np.uint32)
+def _words(rows: Rows) -> range:
+    return range(rows.first_column // 64, ceil_div(rows.last_column, 64))
 
 
 def _pack_rows(task: Task) -> None:
-    rows, size = task.shared("rows"), task.tiling.tile
-    pivots = np.zeros((PIVOTS, (task.graph.n_nodes + 63) // 64), np.uint64)
+    rows, size = analysed_rows(task), task.tiling.tile
+    words = _words(rows)
+    pivots = np.zeros((PIVOTS, len(words)), np.uint64)
     for tile in task.tiling.part_tiles(task.index):
         here = task.tiling.tile_rows(tile)
-        bits = task.graph.bits(rows["nodes"][here])
-        task.save(tile, packed=pack(bits, size), degrees=_padded(rows["degrees"][here], size))
-        inside = rows["pivots"] // size == tile
-        pivots[inside] = bits[rows["pivots"][inside] - here.start]
+        bits = np.ascontiguousarray(task.graph.bits(rows.nodes[here])[:, words.start : words.stop])
+        save(task, tile, pack_rows(bits, size))
+        inside = rows.pivots // size == tile
+        pivots[inside] = bits[rows.pivots[inside] - here.start]
     mine = np.flatnonzero(pivots.any(axis=1))
-    task.save("pivots", which=mine, bits=pivots[mine])
+    save(task, "pivots", _PivotBits(mine, pivots[mine]))
 
 
-def _packed(task: Task, tile: int) -> tuple[Array, Array]:
-    rows = task.scratch.load(_ROWS, task.tiling.part_of_tile(tile), tile)
-    return rows["packed"], rows["degrees"]
+def _packed(task: Task, tile: int) -> PackedRows:
+    return load(task, _ROWS, task.tiling.part_of_tile(tile), tile, PackedRows)
 
 
 def _multiply_pivots(task: Task) -> None:
-    tiling, rows = task.tiling, task.shared("rows")
-    bits = np.zeros((PIVOTS, (task.graph.n_nodes + 63) // 64), np.uint64)
-    for part in set(map(tiling.part_of_tile, (rows["pivots"] // tiling.tile).tolist())):
-        found = task.scratch.load(_ROWS, part, "pivots")
-        bits[found["which"]] = found["bits"]
-    pivots = pack(bits), _padded(rows["degrees"][rows["pivots"]], PIVOTS)
+    tiling, rows = task.tiling, analysed_rows(task)
+    bits = np.zeros((PIVOTS, len(_words(rows))), np.uint64)
+    for part in set(map(tiling.part_of_tile, (rows.pivots // tiling.tile).tolist())):
+        found = load(task, _ROWS, part, "pivots", _PivotBits)
+        bits[found.which] = found.bits
+    pivots = pack_rows(bits)
     tiles, here = tiling.part_tiles(task.index), tiling.part_rows(task.index)
     columns = np.empty((len(tiles), tiling.tile, PIVOTS), tiling.dtype)
     for tile, out in zip(tiles, columns, strict=True):
-        multiply(*_packed(task, tile), *pivots, out)
-    task.save("columns", columns=columns.reshape(-1, PIVOTS)[: here.stop - here.start])
+        count_common(_packed(task, tile), pivots, out)
+    save(task, "columns", _PivotColumns(columns.reshape(-1, PIVOTS)[: here.stop - here.start]))
 
 
 def _multiply_tiles(task: Task) -> None:
@@ -101,24 +150,24 @@ def _multiply_tiles(task: Task) -> None:
     for column in column_tiles:
         right = held.get(column) or _packed(task, column)
         for row in range(max(column, row_tiles.start), row_tiles.stop):
-            multiply(*held[row], *right, out)
+            count_common(held[row], right, out)
             array.write((row, column), out)
 
 
 def _list_rows(task: Task) -> None:
-    starts, neighbors = task.graph.lists(task.shared("rows")["nodes"])
-    back_starts = offsets(np.bincount(neighbors, minlength=task.graph.n_nodes))
+    starts, neighbors = task.graph.lists(analysed_rows(task).nodes)
+    back_starts = offsets(np.bincount(neighbors, minlength=analysed_rows(task).last_column))
     back = np.empty_like(neighbors)
     transpose_lists(starts, neighbors, back_starts.copy(), back)
     task.save("lists", starts=starts, neighbors=neighbors, back_starts=back_starts, back=back)
 
 
 def _count_pivots(task: Task) -> None:
-    lists, pivots = task.scratch.load(_ROWS, 0, "lists"), task.shared("rows")["pivots"]
+    lists, pivots = task.scratch.load(_ROWS, 0, "lists"), analysed_rows(task).pivots
     strips = np.zeros((PIVOTS // LANES, task.tiling.rows, LANES), task.tiling.dtype)
     for k, pivot in enumerate(pivots):
         _count(lists, pivot, pivot + 1, strips[k // LANES].reshape(-1)[k % LANES :])
-    task.save("columns", columns=np.hstack(list(strips)))
+    save(task, "columns", _PivotColumns(np.hstack(list(strips))))
 
 
 def _count(lists: Arrays, first: int, last: int, strip: Array) -> None:
@@ -143,12 +192,12 @@ class Columns:
             wanted[only] = True
             keep_rows(self._lists["back_starts"], self._lists["back"], wanted)
 
-    def __iter__(self) -> Iterator[tuple[int, Array]]:
-        """(first column, strips), over the task's whole part."""
+    def __iter__(self) -> Iterator[Strips]:
+        """The columns of the task's whole part."""
         for tile in self._tiling.part_tiles(self._task.index):
             yield from self.of_tile(tile)
 
-    def of_tile(self, tile: int) -> Iterator[tuple[int, Array]]:
+    def of_tile(self, tile: int) -> Iterator[Strips]:
         columns, step = self._tiling.tile_rows(tile), len(self._strips) * LANES
         for first in range(columns.start, columns.stop, step):
             last = min(first + step, columns.stop)
@@ -159,7 +208,8 @@ class Columns:
                 self._load(tile)
             own = np.arange(last - first)
             self._strips[own // LANES, first + own, own % LANES] = self._tiling.skip
-            yield first, self._strips[: (last - first - 1) // LANES + 1]
+            counts = self._strips[: (last - first - 1) // LANES + 1]
+            yield Strips(counts, first, self._tiling.rows, self._tiling.skip)
 
     def _load(self, tile: int) -> None:
         array = gram_array(self._task.scratch, self._tiling)
@@ -167,11 +217,7 @@ class Columns:
         buffer = array.buffer() if array.folder.is_local else None
 
         def read(other: int) -> Array:
-            index = max(tile, other), min(tile, other)
-            try:
-                return array.read(index, buffer)
-            except DamagedError as error:
-                raise LostWorkError(str(error), _TILES, self._tiling.gram_task(*index)) from None
+            return read_tile(self._task, max(tile, other), min(tile, other), buffer)
 
         for other, block in enumerate(array.folder.each(read, range(self._tiling.tiles))):
             deal_tile(block, other < tile, other * self._tiling.tile, self._strips)

@@ -1,15 +1,16 @@
-"""Blocks of G computed afresh from the graph, for questions that come after the analysis."""
+"""Blocks of G and of D, from the graph alone: for questions that come after the analysis."""
 
 from collections.abc import Iterator
 from functools import partial
 
 import numpy as np
 
-from dgraphon.common import Array, ceil_div, round_up
+from dgraphon.common import Array, ceil_div
 from dgraphon.execution.connect import Executor
 from dgraphon.execution.threads import Threads
 from dgraphon.kernels.bits import lists_to_bits
-from dgraphon.kernels.gram import multiply, pack
+from dgraphon.kernels.distance import distance
+from dgraphon.kernels.gram import count_common, pack_rows
 from dgraphon.kernels.simd import LANES
 from dgraphon.storage.chunks import ChunkedArray
 from dgraphon.storage.folder import Folder
@@ -21,7 +22,7 @@ _BATCH_BYTES = 32 << 20
 
 def batch_size(graph: GraphStore) -> int:
     """Rows of A to hold at once."""
-    row_bytes = graph.n_nodes // 8 if graph.layout == "bits" else 1
+    row_bytes = graph.n_columns // 8 if graph.layout == "bits" else 1
     return max(LANES, min(TILE, _BATCH_BYTES // max(1, row_bytes)))
 
 
@@ -38,18 +39,16 @@ class NodeSets:
             from scipy.sparse import csr_array
 
             starts, members = sets if isinstance(sets, tuple) else graph.lists(sets)
-            ones, shape = np.ones(len(members), np.int32), (len(starts) - 1, graph.n_nodes)
+            ones, shape = np.ones(len(members), np.int32), (len(starts) - 1, graph.n_columns)
             self._matrix = csr_array((ones, members.view(np.int32), starts), shape=shape)
             self._transposed = None
             return
         if isinstance(sets, tuple):
-            bits = np.zeros((len(sets[0]) - 1, ceil_div(graph.n_nodes, 64)), np.uint64)
+            bits = np.zeros((len(sets[0]) - 1, ceil_div(graph.n_columns, 64)), np.uint64)
             lists_to_bits(*sets, bits)
         else:
             bits = graph.bits(sets)
-        self._matrix, self._count, self._packed = None, len(bits), pack(bits)
-        self._sizes = np.zeros(round_up(len(bits), LANES), np.uint32)
-        self._sizes[: len(bits)] = np.bitwise_count(bits).sum(axis=1)
+        self._matrix, self._count, self._packed = None, len(bits), pack_rows(bits)
 
     def overlaps(self, other: "NodeSets") -> Array:
         """The size of the intersection of each of these sets with each of the others."""
@@ -57,8 +56,8 @@ class NodeSets:
             if other._transposed is None:
                 other._transposed = other._matrix.T.tocsr()
             return np.asarray((self._matrix @ other._transposed).toarray())
-        out = np.empty((len(self._sizes), len(other._sizes)), np.uint32)
-        multiply(self._packed, self._sizes, other._packed, other._sizes, out)
+        out = np.empty((len(self._packed.degrees), len(other._packed.degrees)), np.uint32)
+        count_common(self._packed, other._packed, out)
         return out[: self._count, : other._count].view(np.int32)
 
 
@@ -103,3 +102,11 @@ def gram_block(graph: GraphStore, rows: Array, columns: Array) -> Array:
         for down, block in overlap_blocks(graph, rows, NodeSets(graph, columns[across])):
             out[down, across] = block
     return out.take(row_at, axis=0).take(column_at, axis=1)
+
+
+def distance_block(
+    graph: GraphStore, rows: Array, columns: Array, row_norms: Array, column_norms: Array
+) -> Array:
+    """D[rows, columns], unclipped, given the norms q of those nodes."""
+    down, across = row_norms.astype(np.int64)[:, None], column_norms.astype(np.int64)
+    return np.asarray(distance(down, across, gram_block(graph, rows, columns)))

@@ -1,25 +1,38 @@
-"""Which rows of A an analysis takes, and the norms and reach that define its balls."""
+"""Which rows of A an analysis takes."""
 
 import hashlib
 from dataclasses import dataclass
+from functools import cached_property
 
 import numpy as np
 
 from dgraphon.common import Array
-from dgraphon.execution.runner import Runner, Task
-from dgraphon.stages.gram import pivot_columns
 from dgraphon.storage.graph import GraphStore
-from dgraphon.storage.scratch import Arrays
 
 
-def sample_nodes(graph: GraphStore, size: int | None, seed: int) -> Array:
+def sides(graph: GraphStore, side: str | None = None) -> tuple[range, range]:
+    """The nodes that can be analysed, and the columns in which their rows have ones."""
+    if graph.kind != "bipartite":
+        return range(graph.n_nodes), range(graph.n_columns)
+    left, right = range(graph.n_left), range(graph.n_left, graph.n_nodes)
+    return (right, left) if side == "right" else (left, right)
+
+
+def formula_n(graph: GraphStore, side: str | None = None) -> int:
+    """The n of every formula: the nodes, twice that with directions, or the other side's size."""
+    return len(sides(graph, side)[1])
+
+
+def sample_nodes(graph: GraphStore, size: int | None, seed: int, side: str | None = None) -> Array:
     """The nodes whose ids hash lowest, so that a sample persists as a graph grows."""
-    if size is None or size >= graph.n_nodes:
-        return np.arange(graph.n_nodes)
-    texts = (f"{seed}:{name}".encode(errors="surrogatepass") for name in graph.node_ids.tolist())
+    pool = sides(graph, side)[0]
+    if size is None or size >= len(pool):
+        return np.arange(pool.start, pool.stop)
+    names = graph.node_ids[pool.start : pool.stop].tolist()
+    texts = (f"{seed}:{name}".encode(errors="surrogatepass") for name in names)
     digests = (hashlib.blake2b(text, digest_size=8).digest() for text in texts)
-    hashes = np.fromiter(digests, "S8", graph.n_nodes).view("<u8")
-    return np.sort(np.argsort(hashes, kind="stable")[:size])
+    hashes = np.fromiter(digests, "S8", len(pool)).view("<u8")
+    return pool.start + np.sort(np.argsort(hashes, kind="stable")[:size])
 
 
 @dataclass(frozen=True)
@@ -30,32 +43,56 @@ class Selection:
     or centre, and only add weight to the balls that hold the first.
     """
 
-    nodes: Array  # analysed
-    kept: Array  # per analysed node
-    isolated: Array  # positions among `rows`
+    nodes: Array  # analysed, ascending
+    kept: Array  # per analysed node, whether the stages see it
+    degrees: Array  # of `rows`
+    population: int  # nodes that the analysed ones were chosen from
+    columns: range  # where their rows have ones
 
     @classmethod
-    def of(cls, degrees: Array, nodes: Array) -> "Selection":
+    def of(
+        cls, graph: GraphStore, sample: int | None = None, seed: int = 0, side: str | None = None
+    ) -> "Selection":
+        if isinstance(graph, np.ndarray):  # TRANSITION
+            degrees, nodes, pool, columns = graph, sample, range(len(graph)), range(len(graph))
+        else:
+            degrees, nodes = graph.degrees, sample_nodes(graph, sample, seed, side)
+            pool, columns = sides(graph, side)
         kept = degrees[nodes] > 0
         kept[np.flatnonzero(~kept)[:2]] = True
-        return cls(nodes, kept, np.flatnonzero(degrees[nodes[kept]] == 0))
+        return cls(nodes, kept, degrees[nodes[kept]], len(pool), columns)
 
     @property
+    def n(self) -> int:
+        """The n of every formula."""
+        return len(self.columns)
+
+    @cached_property
     def rows(self) -> Array:
+        """The nodes that the stages see. A *position* is an index into these."""
         return np.asarray(self.nodes[self.kept])
+
+    @cached_property
+    def isolated(self) -> Array:
+        """Positions: at most two."""
+        return np.flatnonzero(self.degrees == 0)
 
     @property
     def dropped(self) -> int:
-        return int(len(self.kept) - self.kept.sum())
+        return len(self.nodes) - len(self.degrees)
 
     def expand(self, values: Array, fill: int = 0) -> Array:
+        """Values by position, as values by analysed node."""
         out = np.full(len(self.nodes), fill, np.uint32)
         out[self.kept] = values
         return out
 
-    def expand_neighbors(self, positions: Array) -> Array:
+    def expand_nearest(self, positions: Array) -> Array:
+        """m by position, as the node m(i) of each analysed node."""
         first = self.isolated[0] if self.dropped else 0
         return self.expand(self.rows[positions], self.rows[min(first, positions[first])])
+
+    expand_neighbors = expand_nearest  # TRANSITION
 
 
 def first_twins(hashes: Array) -> Array:
@@ -65,26 +102,3 @@ def first_twins(hashes: Array) -> Array:
         _, first, group = np.unique(column, return_index=True, return_inverse=True)
         twins = np.minimum(twins, first[group])
     return twins
-
-
-def guard_hubs(commons: Array, degrees: Array, n: int) -> Array:
-    """A true norm is at least F = degree² // n; a proxy far below F has no real neighbour."""
-    floor = degrees**2 // n
-    return np.where((floor > commons) & ((floor - commons) ** 2 > 16 * floor), floor, commons)
-
-
-def find_reach(runner: Runner, norms: Array) -> int:
-    """A threshold on D at which some pivot's ball holds every node."""
-    runner.share("norms", norms=norms)
-    return int(runner.run("cover-reach", _reach, tasks=1)[0]["reach"])
-
-
-def _reach(task: Task) -> Arrays:
-    norms, pivots, columns = (
-        task.shared("norms")["norms"],
-        task.shared("rows")["pivots"],
-        pivot_columns(task),
-    )
-    pieces = (slice(start, start + 4096) for start in range(0, len(norms), 4096))
-    farthest = [(norms[k, None] - 2 * columns[k].astype(np.int64)).max(axis=0) for k in pieces]
-    return {"reach": np.array((np.max(farthest, axis=0) + norms[pivots]).min())}

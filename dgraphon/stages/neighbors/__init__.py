@@ -5,9 +5,9 @@ pairs, and evaluates in full those whose bound is below the node's best so far. 
 when its *frontier*, a bound on all pairs off the shortlist, is not below its best.
 
 1. Pivot columns, shared by all nodes, settle most nodes of a graph with geometry. Evaluating this
-   round also finds each node's *witnesses*, the columns where it stands out from its shortlist.
-2. Where noise keeps many nodes open, all pairs are bounded coarsely by both nodes' witnesses.
-3. The rest are bounded by pivots and their own witnesses, with ever longer shortlists and fewer
+   round also finds each node's *markers*, the columns where it stands out from its shortlist.
+2. Where noise keeps many nodes open, all pairs are bounded coarsely by both nodes' markers.
+3. The rest are bounded by pivots and their own markers, with ever longer shortlists and fewer
    nodes at a time, so that memory is bounded and the search ends on any graph.
 """
 
@@ -19,10 +19,10 @@ import numpy as np
 from dgraphon.common import Array
 from dgraphon.execution.runner import Runner
 from dgraphon.kernels.heap import INDEX
-from dgraphon.planning.tiling import SCAN_WITNESSES, Tiling
+from dgraphon.planning.tiling import SCAN_MARKERS, Tiling
 from dgraphon.stages.neighbors.coarse import shortlist_coarsely
 from dgraphon.stages.neighbors.evaluation import FIRST_ROUND, Search, cuts
-from dgraphon.stages.neighbors.scans import shortlist_by_pivots, shortlist_by_witnesses
+from dgraphon.stages.neighbors.scans import shortlist_by_pivots, shortlist_by_markers
 
 log = logging.getLogger("dgraphon")
 
@@ -41,7 +41,7 @@ def find_neighbors(runner: Runner) -> tuple[Array, Array]:
         nodes, size = _next_batch(tiling, nodes, lengths)
         name, lengths[nodes] = f"neighbors-{number}", size
         log.debug("%s: lists of %d for %d nodes", name, size, len(nodes))
-        search.settle(name, nodes, shortlist_by_witnesses(runner, name, search, nodes, size))
+        search.settle(name, nodes, shortlist_by_markers(runner, name, search, nodes, size))
     runner.release(f"{FIRST_ROUND}-evaluate-0")
     return search.best & INDEX, search.common
 
@@ -49,7 +49,7 @@ def find_neighbors(runner: Runner) -> tuple[Array, Array]:
 def _next_batch(tiling: Tiling, nodes: Array, lengths: Array) -> tuple[Array, int]:
     """The open nodes to scan next, and the length of their lists: at least twice their last."""
     last = int(lengths[nodes].min())
-    nodes = nodes[lengths[nodes] == last][: tiling.witness_room // SCAN_WITNESSES]
+    nodes = nodes[lengths[nodes] == last][: tiling.marker_room // SCAN_MARKERS]
     groups = [nodes[cut] for cut in cuts(tiling, nodes)]
     size = tiling.list_room // max(map(len, groups))
     size = min(max(size, 2 * last, 2), tiling.rows)

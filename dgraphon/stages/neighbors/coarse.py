@@ -1,42 +1,51 @@
 """Shortlists from two-sided bounds on all pairs, for graphs in which noise decides the neighbour.
 
 There, a column that refutes a pair is an outlier of one node or of the other, so one node's
-witnesses leave hundreds of pairs where both leave a few. Node i's witnesses are read against j in
+markers leave hundreds of pairs where both leave a few. Node i's markers are read against j in
 j's tile and j's against i in i's, so the bounds meet in scratch, at one byte for each pair.
 """
 
 import itertools
+from typing import NamedTuple
 
 import numpy as np
 
 from dgraphon.common import Array, aligned, ceil_div, round_up
 from dgraphon.execution.runner import Runner, Task
-from dgraphon.kernels.coarse import STEP, WIDE, keep_lowest, raise_bounds
+from dgraphon.kernels.coarse import STEP, WIDE, ByteScale, CoarseMarkers, TilePair, keep_lowest, raise_bounds
 from dgraphon.kernels.neighbors import FIELD
 from dgraphon.kernels.simd import LANES
 from dgraphon.planning.tiling import Tiling
 from dgraphon.stages.gram import Columns
-from dgraphon.stages.neighbors.evaluation import Search, offered_witnesses, save_shortlist
-from dgraphon.storage.scratch import Arrays
+from dgraphon.stages.neighbors.evaluation import Search, Shortlisted, offered_markers, save_shortlist
+from dgraphon.stages.records import collect, load, save, share, shared
 
 _ONE = 1 << 16
 # Bytes are at most this far apart, the short way round.
 _RANGE = 128
 
 
-def shortlist_coarsely(runner: Runner, name: str, search: Search, nodes: Array) -> list[Arrays]:
+class _Best(NamedTuple):
+    keys: Array  # [node]
+
+
+class _Bounds(NamedTuple):
+    bytes: Array  # [pair of strips, node, lane]
+
+
+def shortlist_coarsely(runner: Runner, name: str, search: Search, nodes: Array) -> list[Shortlisted]:
     # The finest steps that still span most open nodes' best. Later rounds take the others.
     typical = int(np.quantile(search.best[nodes] >> 32, 0.9, method="higher"))
     factor = max(1, min(_ONE, _ONE * (_RANGE - 2) // max(1, typical)))
     # No key is below 0, so a settled node keeps nothing.
     best = np.zeros_like(search.best)
     best[nodes] = search.best[nodes]
-    runner.share(name, best=best)
+    share(runner, name, _Best(best))
     blocks = _blocks(runner.tiling)
-    runner.run(f"{name}-witnesses", _pack_witnesses, factor, tasks=len(blocks))
-    runner.run(f"{name}-bounds", _bound_pairs, name, factor)
-    shortlists = runner.run(f"{name}-shortlist", _select, name, factor)
-    runner.release(f"{name}-witnesses", f"{name}-bounds")
+    runner.run(f"{name}-markers", _pack_markers, factor, tasks=len(blocks))
+    runner.run(f"{name}-bounds", _bound_pairs, name)
+    shortlists = collect(runner, f"{name}-shortlist", Shortlisted, _select, name, factor)
+    runner.release(f"{name}-markers", f"{name}-bounds")
     return shortlists
 
 
@@ -50,7 +59,7 @@ def _rows(tiling: Tiling, block: range) -> slice:
     return slice(tiling.part_rows(block[0]).start, tiling.part_rows(block[-1]).stop)
 
 
-def _pack_witnesses(task: Task, factor: int) -> None:
+def _pack_markers(task: Task, factor: int) -> None:
     tiling, block = task.tiling, _blocks(task.tiling)[task.index]
     rows = _rows(tiling, block)
     void = rows.stop - rows.start
@@ -59,46 +68,47 @@ def _pack_witnesses(task: Task, factor: int) -> None:
     )
     for part in range(tiling.parts):
         offers = np.vstack(
-            [offered_witnesses(task, source, part)[: tiling.offers] for source in block]
+            [offered_markers(task, source, part)[: tiling.offers] for source in block]
         )
         row = np.minimum((offers >> 24 & FIELD) - rows.start, void)
         byte = (offers & FIELD) * factor >> 16 & 255
         packed[tiling.part_rows(part), : len(offers)] = (row << 8 | byte).T
-    task.save("witnesses", witnesses=packed)
+    save(task, "markers", CoarseMarkers(packed, rows.start, factor))
 
 
-def _bound_pairs(task: Task, name: str, factor: int) -> None:
+def _bound_pairs(task: Task, name: str) -> None:
     tiling, columns = task.tiling, Columns(task)
     bounds = aligned((ceil_div(tiling.tile, WIDE), tiling.height - 1, WIDE), np.uint8)
     for tile in tiling.part_tiles(task.index):
         bounds.fill(0)
-        ((first, strips),) = columns.of_tile(tile)
+        (strips,) = columns.of_tile(tile)
         for k, block in enumerate(_blocks(tiling)):
             rows = _rows(tiling, block)
             room = aligned((rows.stop - rows.start + 1, WIDE), np.uint8)
             room[-1] = 0
-            witnesses = task.scratch.load(f"{name}-witnesses", k, "witnesses")["witnesses"]
-            raise_bounds(strips, first, rows.start, factor, witnesses, room, bounds)
+            markers = load(task, f"{name}-markers", k, "markers", CoarseMarkers)
+            raise_bounds(strips, markers, room, bounds)
         for other in range(tiling.tiles):
-            task.save(f"{other}-{tile}", bounds=bounds[:, other * tiling.tile :][:, : tiling.tile])
+            block_bounds = bounds[:, other * tiling.tile :][:, : tiling.tile]
+            save(task, f"{other}-{tile}", _Bounds(block_bounds))
 
 
-def _select(task: Task, name: str, factor: int) -> Arrays:
+def _select(task: Task, name: str, factor: int) -> Shortlisted:
     tiling, here = task.tiling, task.tiling.part_rows(task.index)
-    best = task.shared(name)["best"][here]
+    best = shared(task, name, _Best).keys[here]
     heaps = np.repeat(best[:, None], tiling.survivors + 1, axis=1)
     values = np.r_[0, np.arange(_RANGE) * _ONE // factor + 1]
-    levels = np.searchsorted(values, np.arange(values[-1] + 2))
+    meaning = ByteScale(values, np.searchsorted(values, np.arange(values[-1] + 2)))
     square = np.empty((LANES + 1, LANES), np.uint8)
 
     def bounds(rows: int, columns: int) -> Array:
         owner = tiling.part_of_tile(columns)
-        return task.scratch.load(f"{name}-bounds", owner, f"{rows}-{columns}")["bounds"]
+        return load(task, f"{name}-bounds", owner, f"{rows}-{columns}", _Bounds).bytes
 
     pairs = list(itertools.product(tiling.part_tiles(task.index), range(tiling.tiles)))
     found = task.scratch.folder.each(lambda pair: (bounds(*pair), bounds(*pair[::-1])), pairs)
     for (tile, other), sides in zip(pairs, found, strict=True):
         rows, first = tiling.tile_rows(tile), other * tiling.tile
         own = heaps[rows.start - here.start : rows.stop - here.start]
-        keep_lowest(*sides, rows.start, first, tiling.rows, values, levels, own, square)
+        keep_lowest(TilePair(*sides, rows.start, first, tiling.rows), meaning, own, square)
     return save_shortlist(task, heaps[best > 0])

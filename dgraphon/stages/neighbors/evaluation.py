@@ -2,19 +2,53 @@
 
 import itertools
 from dataclasses import dataclass
+from typing import NamedTuple
 
 import numpy as np
 
 from dgraphon.common import Array
 from dgraphon.execution.runner import Runner, Task
 from dgraphon.kernels.heap import INDEX
-from dgraphon.kernels.neighbors import evaluate
+from dgraphon.kernels.neighbors import Pairs, evaluate
 from dgraphon.planning.tiling import CANDIDATES, Tiling
 from dgraphon.stages.gram import Columns
+from dgraphon.stages.records import collect, joined, load, load_each, save, share, shared
 from dgraphon.storage.graph import offsets
-from dgraphon.storage.scratch import Arrays
 
 FIRST_ROUND = "neighbors-0"
+
+
+class OpenNodes(NamedTuple):
+    nodes: Array  # ascending
+    best: Array  # [node], the key of its best pair so far
+
+
+class Keys(NamedTuple):
+    keys: Array  # [node, place]
+
+
+class Markers(NamedTuple):
+    markers: Array
+
+
+class Shortlisted(NamedTuple):
+    """What the driver learns of each open node's shortlist."""
+
+    frontier: Array  # a bound on the pairs that are not on it
+    lowest: Array  # its lowest key
+
+
+class _Values(NamedTuple):
+    """Per pair, over one part's columns."""
+
+    proxies: Array
+    commons: Array
+
+
+class _Winners(NamedTuple):
+    best: Array  # [node], a key
+    commons: Array  # [node], G at that pair
+    lowest: Array  # [node], the lowest key still waiting on its shortlist
 
 
 def cuts(tiling: Tiling, nodes: Array) -> list[slice]:
@@ -23,17 +57,17 @@ def cuts(tiling: Tiling, nodes: Array) -> list[slice]:
     return [slice(*pair) for pair in itertools.pairwise(edges)]
 
 
-def save_shortlist(task: Task, keys: Array, frontier: Array | None = None) -> Arrays:
+def save_shortlist(task: Task, keys: Array, frontier: Array | None = None) -> Shortlisted:
     """Each row's largest key is left off the list, and bounds the pairs that were turned away."""
     keys.sort(axis=1)
-    task.save("keys", keys=keys[:, :-1])
+    save(task, "keys", Keys(keys[:, :-1]))
     frontier = keys[:, -1].copy() if frontier is None else np.minimum(frontier, keys[:, -1])
-    return {"frontier": frontier, "next": keys[:, 0].copy()}
+    return Shortlisted(frontier, keys[:, 0].copy())
 
 
-def offered_witnesses(task: Task, source: int, part: int) -> Array:
+def offered_markers(task: Task, source: int, part: int) -> Array:
     """[offers, then peaks; node]: among the columns of part `source`, for the nodes of `part`."""
-    return task.scratch.load(f"{FIRST_ROUND}-evaluate-0", source, f"witnesses-{part}")["witnesses"]
+    return load(task, f"{FIRST_ROUND}-evaluate-0", source, f"markers-{part}", Markers).markers
 
 
 class Search:
@@ -47,29 +81,25 @@ class Search:
     def open_nodes(self) -> Array:
         return np.flatnonzero(self._frontier < self.best)
 
-    def settle(self, name: str, nodes: Array, shortlists: list[Arrays]) -> None:
+    def settle(self, name: str, nodes: Array, shortlists: list[Shortlisted]) -> None:
         """Evaluate a round's shortlists in waves, lowest bounds first: each may prune the next."""
-        runner = self._runner
-        self._frontier[nodes] = np.maximum(self._frontier[nodes], _merged(shortlists, "frontier"))
-        start, waiting = 0, _merged(shortlists, "next") < self.best[nodes]
+        runner, (frontier, lowest) = self._runner, joined(shortlists)
+        self._frontier[nodes] = np.maximum(self._frontier[nodes], frontier)
+        start, waiting = 0, lowest < self.best[nodes]
         while waiting.any():
             # A pass over G costs about as much as this many pairs for every node.
-            share = CANDIDATES if start == 0 else 4 * CANDIDATES
-            wave = _Wave(name, start, start + share * runner.tiling.rows // int(waiting.sum()))
-            runner.share(wave.stage, nodes=nodes, best=self.best[nodes])
+            pairs = CANDIDATES if start == 0 else 4 * CANDIDATES
+            wave = _Wave(name, start, start + pairs * runner.tiling.rows // int(waiting.sum()))
+            share(runner, wave.stage, OpenNodes(nodes, self.best[nodes]))
             runner.run(wave.stage, _evaluate, wave)
-            results = runner.run(f"{name}-reduce-{start}", _reduce, wave)
-            best, common = _merged(results, "best"), _merged(results, "common")
+            winners = collect(runner, f"{name}-reduce-{start}", _Winners, _reduce, wave)
+            best, common, lowest = joined(winners)
             better = best < self.best[nodes]
             self.best[nodes[better]], self.common[nodes[better]] = best[better], common[better]
-            start, waiting = wave.stop, _merged(results, "next") < self.best[nodes]
+            start, waiting = wave.stop, lowest < self.best[nodes]
             if name != FIRST_ROUND:
                 runner.release(wave.stage)
         runner.release(f"{name}-shortlist")
-
-
-def _merged(results: list[Arrays], field: str) -> Array:
-    return np.concatenate([result[field] for result in results])
 
 
 @dataclass(frozen=True)
@@ -85,48 +115,50 @@ class _Wave:
         return f"{self.name}-evaluate-{self.start}"
 
     def keys(self, task: Task, part: int) -> Array:
-        return task.scratch.load(f"{self.name}-shortlist", part, "keys")["keys"]
+        return load(task, f"{self.name}-shortlist", part, "keys", Keys).keys
 
 
 def _evaluate(task: Task, wave: _Wave) -> None:
-    tiling, state = task.tiling, task.shared(wave.stage)
-    stretches = list(enumerate(cuts(tiling, state["nodes"])))
+    tiling, state = task.tiling, shared(task, wave.stage, OpenNodes)
+    stretches = list(enumerate(cuts(tiling, state.nodes)))
     stretches = [(part, cut) for part, cut in stretches if cut.stop > cut.start]
-    counts, partners = np.zeros(len(state["nodes"]), np.int64), []
+    counts, partners = np.zeros(len(state.nodes), np.int64), []
     for part, cut in stretches:
         keys = wave.keys(task, part)[:, wave.start : wave.stop]
-        live = keys < state["best"][cut, None]
+        live = keys < state.best[cut, None]
         counts[cut] = live.sum(axis=1)
         partners.append((keys[live] & INDEX).astype(np.uint32))
-    pairs = state["nodes"][counts > 0], offsets(counts[counts > 0]), np.concatenate(partners)
-    values = np.zeros((2, len(pairs[2])), tiling.dtype)
+    others = np.concatenate(partners)
+    values = np.zeros((2, len(others)), tiling.dtype)
+    pairs = Pairs(state.nodes[counts > 0], offsets(counts[counts > 0]), others, *values)
     offers = tiling.offers + tiling.peaks if wave.name == FIRST_ROUND else 0
-    witnesses = np.full((offers, tiling.rows), (tiling.height - 1) << 24)
-    local, peaks = np.split(witnesses, [tiling.offers])
-    for first, strips in Columns(task, None if offers else np.append(pairs[0], pairs[2])):
-        evaluate(strips, first, tiling.skip, *pairs, values[0], values[1], local, peaks)
+    markers = np.full((offers, tiling.rows), (tiling.height - 1) << 24)
+    local, peaks = np.split(markers, [tiling.offers])
+    for strips in Columns(task, None if offers else np.append(pairs.nodes, others)):
+        evaluate(strips, pairs, local, peaks)
     starts = offsets(counts)
     for part, cut in stretches:
-        task.save(part, values=values[:, starts[cut.start] : starts[cut.stop]])
+        save(task, part, _Values(*values[:, starts[cut.start] : starts[cut.stop]]))
         if offers:
-            task.save(f"witnesses-{part}", witnesses=witnesses[:, cut])
+            save(task, f"markers-{part}", Markers(markers[:, cut]))
 
 
-def _reduce(task: Task, wave: _Wave) -> Arrays:
+def _reduce(task: Task, wave: _Wave) -> _Winners:
     """Combine the parts' columns into this part's nodes' best pairs."""
-    state = task.shared(wave.stage)
-    best = state["best"][cuts(task.tiling, state["nodes"])[task.index]]
+    state = shared(task, wave.stage, OpenNodes)
+    best = state.best[cuts(task.tiling, state.nodes)[task.index]]
     if not len(best):
-        return dict.fromkeys(("best", "common", "next"), best)
+        return _Winners(best, best, best)
     shortlist = wave.keys(task, task.index)
     keys = shortlist[:, wave.start : wave.stop]
     live = keys < best[:, None]
-    values = np.zeros((2, int(live.sum())), np.int64)
+    proxies, commons = np.zeros((2, int(live.sum())), np.int64)
     pieces = ((part, task.index) for part in range(task.tiling.parts))
-    for piece in task.scratch.load_each(wave.stage, pieces):
-        np.maximum(values, piece["values"], out=values)
+    for values in load_each(task, wave.stage, pieces, _Values):
+        np.maximum(proxies, values.proxies, out=proxies)
+        np.maximum(commons, values.commons, out=commons)
     found, common = np.repeat(best[:, None], keys.shape[1], axis=1), np.zeros(keys.shape, np.int64)
-    found[live], common[live] = values[0] << 32 | keys[live] & INDEX, values[1]
+    found[live], common[live] = proxies << 32 | keys[live] & INDEX, commons
     winners = np.arange(len(best)), found.argmin(axis=1)
     following = shortlist[:, wave.stop].copy() if wave.stop < shortlist.shape[1] else best
-    return {"best": found[winners], "common": common[winners], "next": following}
+    return _Winners(found[winners], common[winners], following)
