@@ -98,9 +98,7 @@ def _keep_best(kept: Array, slot: int, score: Any, strips: Array, at: int, first
 
 
 @tight_kernel
-def _raise_bound(
-    strips: Array, base: int, markers: Array, at: int, skips: Any, bound: Any
-) -> Any:
+def _raise_bound(strips: Array, base: int, markers: Array, at: int, skips: Any, bound: Any) -> Any:
     for w in range(MARKER_STEP):
         marker = item(markers, at + w)
         row = load(strips, base + (marker >> 24 & FIELD) * LANES)

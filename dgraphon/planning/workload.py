@@ -21,6 +21,13 @@ class Workload:
     radii: int = 48
 
     @classmethod
+    def of_density(cls, n: int, rows: int, density: float) -> "Workload":
+        """So many rows of a random graph of n nodes, whose degrees are all about the same."""
+        degree = density * (n - 1)
+        largest = min(n - 1, int(degree + 6 * degree**0.5))
+        return cls(n, rows, largest, int(rows * degree), (rows * degree) ** 2 / n, density < 1 / 32)
+
+    @classmethod
     def of(cls, degrees: Array, rows: Array, stored_as_lists: bool, radii: int) -> "Workload":
         # TRANSITION
         own = degrees[rows]

@@ -52,7 +52,7 @@ def _nearest_centers(
 def count_cell_edges(
     graph: GraphStore, run: Mapper, nodes: Array, labels: Array, cells: int
 ) -> Array:
-    """Ordered pairs of joined nodes, between each two cells."""
+    """Ordered pairs of joined nodes, or arcs, from each cell to each."""
     parts = _row_tasks(graph, len(nodes))
     task = partial(
         _count_cell_edges, graph, nodes.astype(np.uint32), labels.astype(np.uint16), cells

@@ -147,7 +147,9 @@ def _offer(task: Task, key: str, name: str) -> None:
         masks, spare = np.concatenate([_pack(k) for k in kinds], axis=2), np.empty(LANES, np.uint32)
         for strips in columns.of_tile(tile) if len(members) else ():
             k = (strips.first - here.start) // LANES
-            kernels.extract_balls(strips, balls, Extraction(ranks, masks[k:], cursors[k:], members, spare))
+            kernels.extract_balls(
+                strips, balls, Extraction(ranks, masks[k:], cursors[k:], members, spare)
+            )
         for r in range(len(limits)):
             sent = slice(starts[r * width], starts[(r + 1) * width])
             save(task, f"{tile}-{r}", _Offer(keys[r], sizes[r], bonuses[r], members[sent]))

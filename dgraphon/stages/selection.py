@@ -10,22 +10,9 @@ from dgraphon.common import Array
 from dgraphon.storage.graph import GraphStore
 
 
-def sides(graph: GraphStore, side: str | None = None) -> tuple[range, range]:
-    """The nodes that can be analysed, and the columns in which their rows have ones."""
-    if graph.kind != "bipartite":
-        return range(graph.n_nodes), range(graph.n_columns)
-    left, right = range(graph.n_left), range(graph.n_left, graph.n_nodes)
-    return (right, left) if side == "right" else (left, right)
-
-
-def formula_n(graph: GraphStore, side: str | None = None) -> int:
-    """The n of every formula: the nodes, twice that with directions, or the other side's size."""
-    return len(sides(graph, side)[1])
-
-
 def sample_nodes(graph: GraphStore, size: int | None, seed: int, side: str | None = None) -> Array:
     """The nodes whose ids hash lowest, so that a sample persists as a graph grows."""
-    pool = sides(graph, side)[0]
+    pool = graph.side(side)
     if size is None or size >= len(pool):
         return np.arange(pool.start, pool.stop)
     names = graph.node_ids[pool.start : pool.stop].tolist()
@@ -57,7 +44,9 @@ class Selection:
             degrees, nodes, pool, columns = graph, sample, range(len(graph)), range(len(graph))
         else:
             degrees, nodes = graph.degrees, sample_nodes(graph, sample, seed, side)
-            pool, columns = sides(graph, side)
+            pool, columns = graph.side(side), range(graph.n_columns)
+            if graph.kind == "bipartite":
+                columns = graph.side("left" if side == "right" else "right")
         kept = degrees[nodes] > 0
         kept[np.flatnonzero(~kept)[:2]] = True
         return cls(nodes, kept, degrees[nodes[kept]], len(pool), columns)

@@ -22,7 +22,7 @@ from dgraphon.kernels.heap import INDEX
 from dgraphon.planning.tiling import SCAN_MARKERS, Tiling
 from dgraphon.stages.neighbors.coarse import shortlist_coarsely
 from dgraphon.stages.neighbors.evaluation import FIRST_ROUND, Search, cuts
-from dgraphon.stages.neighbors.scans import shortlist_by_pivots, shortlist_by_markers
+from dgraphon.stages.neighbors.scans import shortlist_by_markers, shortlist_by_pivots
 
 log = logging.getLogger("dgraphon")
 

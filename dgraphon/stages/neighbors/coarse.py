@@ -12,12 +12,25 @@ import numpy as np
 
 from dgraphon.common import Array, aligned, ceil_div, round_up
 from dgraphon.execution.runner import Runner, Task
-from dgraphon.kernels.coarse import STEP, WIDE, ByteScale, CoarseMarkers, TilePair, keep_lowest, raise_bounds
+from dgraphon.kernels.coarse import (
+    STEP,
+    WIDE,
+    ByteScale,
+    CoarseMarkers,
+    TilePair,
+    keep_lowest,
+    raise_bounds,
+)
 from dgraphon.kernels.neighbors import FIELD
 from dgraphon.kernels.simd import LANES
 from dgraphon.planning.tiling import Tiling
 from dgraphon.stages.gram import Columns
-from dgraphon.stages.neighbors.evaluation import Search, Shortlisted, offered_markers, save_shortlist
+from dgraphon.stages.neighbors.evaluation import (
+    Search,
+    Shortlisted,
+    offered_markers,
+    save_shortlist,
+)
 from dgraphon.stages.records import collect, load, save, share, shared
 
 _ONE = 1 << 16
@@ -33,7 +46,9 @@ class _Bounds(NamedTuple):
     bytes: Array  # [pair of strips, node, lane]
 
 
-def shortlist_coarsely(runner: Runner, name: str, search: Search, nodes: Array) -> list[Shortlisted]:
+def shortlist_coarsely(
+    runner: Runner, name: str, search: Search, nodes: Array
+) -> list[Shortlisted]:
     # The finest steps that still span most open nodes' best. Later rounds take the others.
     typical = int(np.quantile(search.best[nodes] >> 32, 0.9, method="higher"))
     factor = max(1, min(_ONE, _ONE * (_RANGE - 2) // max(1, typical)))
