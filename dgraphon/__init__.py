@@ -9,13 +9,12 @@ from dgraphon.version import __version__
 if TYPE_CHECKING:
     from dgraphon.api.analysis import analyze
     from dgraphon.api.comparison import compare
+    from dgraphon.api.exports import write_report, write_table
     from dgraphon.api.graph import Graph, open_graph, sample_graph
     from dgraphon.api.packing import packing_test
     from dgraphon.api.plans import plan
     from dgraphon.api.result import Result, load_result
-    from dgraphon.api.tables import write_table
     from dgraphon.models import Model
-    from dgraphon.report import write_report
 
 # Loaded on first use, so that importing the package loads neither numba nor Dask.
 _HOMES = {
@@ -29,8 +28,8 @@ _HOMES = {
     "packing_test": "api.packing",
     "plan": "api.plans",
     "sample_graph": "api.graph",
-    "write_report": "report",
-    "write_table": "api.tables",
+    "write_report": "api.exports",
+    "write_table": "api.exports",
 }
 __all__ = [
     "ClusterError",

@@ -45,3 +45,8 @@ def format_bytes(count: float) -> str:
         if count >= size:
             return f"{count / size:,.{1 if count < 100 * size else 0}f} {unit}"
     return f"{count / 1e3:.0f} kB"
+
+
+def spread(total: int, most: int) -> list[int]:
+    """Up to `most` evenly spaced positions among `total`, ending with the last."""
+    return list(range(total - 1, -1, -math.ceil(total / most)))[::-1]

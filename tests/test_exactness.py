@@ -11,7 +11,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 import dgraphon as dg
-from dgraphon.api import analysis
+from dgraphon.jobs import analysis
 from dgraphon.planning.planner import make_plan
 from tests.naive import KINDS, Oracle, random_graph
 

@@ -5,12 +5,11 @@ from dataclasses import dataclass
 import numpy as np
 from matplotlib.figure import Figure
 
-from dgraphon.api import plots
 from dgraphon.api.analysis import analyze
 from dgraphon.api.graph import sample_graph
 from dgraphon.api.result import Result
 from dgraphon.common import Array
-from dgraphon.inference.paper import ratio_curve
+from dgraphon.display import plots
 
 NODES, DELTA = 1000, 0.1
 RADII = np.arange(1, 101) / 200
@@ -22,17 +21,7 @@ class Figure1:
     true_covering_numbers: Array
 
     def figure(self) -> Figure:
-        figure = Figure(figsize=(9, 3.6), layout="constrained")
-        left, right = figure.subplots(1, 2)
-        true = ratio_curve(RADII, self.true_covering_numbers)
-        left.plot(RADII, self.result.ratios, color=plots.BLUE, label="estimated distances")
-        left.plot(RADII, true, color=plots.RED, label="true distances")
-        left.axhline(2, color=plots.GREY, linestyle=":", label="true dimension")
-        left.set(xlabel="radius ε", ylabel="log N(ε) / −log ε", title="The paper's Figure 1")
-        plots.finish(left)
-        right.plot(RADII, self.true_covering_numbers, color=plots.RED, label="true distances")
-        self.result.plot(right)
-        return figure
+        return plots.figure1(self.result, self.true_covering_numbers)
 
 
 def figure1(seed: int = 0) -> Figure1:

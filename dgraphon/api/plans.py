@@ -1,24 +1,22 @@
 """`plan`: what an analysis would cost, before it starts or its cluster exists."""
 
-import time
 from collections.abc import Mapping
 from dataclasses import fields
 from typing import Any
 
-import numpy as np
-
 from dgraphon.api.graph import open_graph
-from dgraphon.api.options import Options, byte_count, positive
-from dgraphon.api.summaries import summarise_plan
-from dgraphon.errors import InputError, whole
-from dgraphon.execution.connect import WAIT_FOR_WORKERS, choose_executor
+from dgraphon.display.summaries import summarise_plan
+from dgraphon.errors import InputError, positive, whole
 from dgraphon.execution.threads import available_memory
-from dgraphon.kernels.gram import multiply, pack
+from dgraphon.jobs.options import Options, Resources
+from dgraphon.kernels.gram import measure_rate
 from dgraphon.planning.planner import Plan, make_plan
 from dgraphon.planning.workload import Machines, Workload
-from dgraphon.stages.selection import Selection, sample_nodes
+from dgraphon.stages.pipeline import workload
+from dgraphon.stages.selection import Selection
+from dgraphon.storage.disk import room_bytes
 from dgraphon.storage.folder import Folder, Location
-from dgraphon.storage.graph import GraphStore, check_size
+from dgraphon.storage.graph import check_size
 
 
 class ShownPlan(Plan):
@@ -36,6 +34,7 @@ def plan(
     *,
     nodes: int | None = None,
     density: float = 0.3,
+    side: str | None = None,
     sample: int | None = None,
     workers: int | None = None,
     threads: int = 1,
@@ -55,51 +54,31 @@ def plan(
     >>> plan(nodes=100_000, workers=2, memory_limit="2GB").peak_memory < 2e9
     True
     """
-    sample, limit = Options(sample=sample).sample, byte_count(memory_limit)
+    options = Options(sample=sample, side=side)
+    resources = Resources(client=client, chunk_size=chunk_size, memory_limit=memory_limit)
     if (source is None) == (nodes is None):
         raise InputError("Give either a graph or its number of nodes.")
     if source is None:
-        n = whole("nodes", nodes, 0)
-        check_size(n)
-        rows, degree = min(n, sample or n), positive("density", density, 1) * (n - 1)
-        largest = min(n - 1, int(degree + 6 * degree**0.5))
-        work = Workload(
-            n, rows, largest, int(rows * degree), (rows * degree) ** 2 / n, density < 1 / 32
-        )
+        if side or any(value is not None for value in reader_options.values()):
+            raise InputError(
+                "--side and the options for reading go with a graph, not with --nodes."
+            )
+        check_size(n := whole("nodes", nodes, 0))
+        work = Workload.of_density(n, min(n, options.sample or n), positive("density", density, 1))
     else:
         graph = open_graph(source, storage_options=storage_options, **reader_options).store
-        work = workload(graph, Selection.of(graph.degrees, sample_nodes(graph, sample, 0)), 0)
+        work = workload(
+            graph, Selection.of(graph, options.sample, 0, options.applied_to(graph).side)
+        )
     if workers is None:
-        machines = choose_executor(client, limit, WAIT_FOR_WORKERS).machines
+        machines = resources.executor().machines
     else:
         count = whole("workers", workers, 1)
-        machines = Machines(
-            count, whole("threads", threads, 1), limit or available_memory() // count
-        )
-    chunk_size = None if chunk_size is None else whole("chunk_size", chunk_size, 1)
-    made = make_plan(work, machines, chunk_size, _measure_gram_rate())
+        memory = resources.memory_limit or available_memory() // count
+        machines = Machines(count, whole("threads", threads, 1), memory)
+    made = make_plan(work, machines, resources.chunk_size, measure_rate())
     if scratch is not None:
         folder = Folder(scratch, storage_options)
         # What the folder already holds is not the job's to reuse.
-        made.check_disk((folder / "dgraphon-plan").room_bytes(), folder)
+        made.check_disk(room_bytes(folder / "dgraphon-plan"), folder)
     return ShownPlan(**{field.name: getattr(made, field.name) for field in fields(made)})
-
-
-def workload(graph: GraphStore, selection: Selection, extra_radii: int) -> Workload:
-    lists = graph.layout == "lists"
-    return Workload.of(graph.degrees, selection.rows, lists, Workload.radii + extra_radii)
-
-
-def _measure_gram_rate() -> float:
-    """Bit products per second on one core of this machine."""
-    rows, words = 256, 256
-    operand, out = (
-        (pack(np.ones((rows, words), np.uint64)), np.zeros(rows, np.uint32)),
-        np.empty((rows, rows), np.uint16),
-    )
-    seconds = []
-    for _ in range(10):
-        start = time.perf_counter()
-        multiply(*operand, *operand, out)
-        seconds.append(time.perf_counter() - start)
-    return rows * rows * words * 64 / min(seconds)

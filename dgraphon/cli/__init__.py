@@ -1,6 +1,7 @@
 """The command line: parse, call the library, print."""
 
 import atexit
+import io
 import logging
 import os
 import signal
@@ -12,8 +13,8 @@ from typing import Any, NoReturn
 
 import click
 
-from dgraphon.api.display import printable
 from dgraphon.cli.commands import group
+from dgraphon.display.text import printable
 from dgraphon.errors import DgraphonError, InputError
 
 _BROKEN_PIPE = 141
@@ -59,7 +60,7 @@ def _report(error: BaseException) -> int:
     if isinstance(error, DgraphonError):
         click.echo(f"Error: {printable(str(error))}", err=True)
         return error.exit_code
-    from dgraphon.storage.folder import redact
+    from dgraphon.storage.remote import redact
 
     click.echo(redact("".join(traceback.format_exception(error))), err=True, nl=False)
     return DgraphonError.exit_code
@@ -85,6 +86,8 @@ def main() -> None:
     log.addHandler(handler)
     # On a terminal, the bars say what the log lines would.
     log.setLevel(logging.WARNING if sys.stderr.isatty() else logging.INFO)
+    if isinstance(sys.stdout, io.TextIOWrapper):
+        sys.stdout.reconfigure(errors="backslashreplace")
     stop = _Stop()
     try:
         code = group.main(prog_name="dgraphon", standalone_mode=False)

@@ -26,6 +26,7 @@ _DEMO_MARK = "Made by dgraphon demo"
 @click.option("--output", "-o", metavar="RUN", help="Store the run and its report here. Resumes.")
 @click.option("--radii", type=opt.numbers, metavar="R,R,...", help="Default: chosen from the data.")
 @opt.rho
+@opt.side
 @opt.sample
 @opt.seed
 @click.option("--max-dimension", type=float, help="Bound D, for the paper's theoretical radius.")
@@ -65,24 +66,10 @@ def _leave_report(result: "dg.Result") -> dict[str, str]:
 
 
 def _show_result(result: "dg.Result", files: dict[str, str], as_json: bool, **extra: Any) -> None:
+    from dgraphon.results import labelled
+
     summary = result.summary(lower_bounds=not as_json and result.n_nodes <= _BOUNDED_NODES)
-    data = {
-        "nodes": result.n_nodes,
-        "edges": result.n_edges,
-        "sample": len(result.nodes) if result.is_sample else None,
-        "radii": result.radii,
-        "covering_numbers": result.covering_numbers,
-        "null_covering_numbers": result.null_covering_numbers,
-        "ratios": result.ratios,
-        "blocks": result.blocks,
-        "dimension": dataclasses.asdict(result.dimension),
-        "theoretical": result.theoretical,
-        **{name: result.record[name] for name in ("guarded_hubs", "isolated_nodes", "graph")},
-        "options": result.options,
-        "provenance": result.provenance,
-        **files,
-        **extra,
-    }
+    data = {**labelled.as_json(result), **files, **extra}
     places = ((name.capitalize(), path) for name, path in files.items())
     show(summary.with_facts(*places), data, as_json)
 
@@ -98,6 +85,7 @@ def _show_result(result: "dg.Result", files: dict[str, str], as_json: bool, **ex
     help="Exact binomial bounds (the default), or the paper's threshold, of level 2/n.",
 )
 @opt.rho
+@opt.side
 @opt.sample
 @opt.seed
 @reader
@@ -111,7 +99,7 @@ def test(source: str, as_json: bool, **options: Any) -> None:
     Rejection proves, at the given level, that more than K hidden positions are pairwise over the
     radius apart. The exit code is 0 either way.
     """
-    from dgraphon.api.summaries import summarise_test
+    from dgraphon.display.summaries import summarise_test
 
     with opt.connect(options, source) as client:
         outcome = dg.packing_test(source, client=client, **opt.given(options))
@@ -122,6 +110,7 @@ def test(source: str, as_json: bool, **options: Any) -> None:
 @click.argument("graph", required=False)
 @click.option("--nodes", type=int, help="Plan for a graph of this size, in place of GRAPH.")
 @click.option("--density", type=float, help="With --nodes: the share of pairs joined. Default 0.3.")
+@opt.side
 @opt.sample
 @reader
 @opt.scheduler
@@ -169,8 +158,8 @@ def plan(graph: str | None, as_json: bool, **options: Any) -> None:
 def demo(output: str, force: bool, as_json: bool, **options: Any) -> None:
     """Reproduce the paper's Figure 1, and save the plot."""
     from dgraphon.api.figure1 import figure1
-    from dgraphon.api.files import Destination
-    from dgraphon.api.plots import render
+    from dgraphon.display.plots import render
+    from dgraphon.storage.destination import Destination
 
     # An earlier demo's plot is ours to replace.
     ours = Path(output).is_file() and _DEMO_MARK.encode() in Path(output).read_bytes()

@@ -61,7 +61,9 @@ def sample(model: str, store: str, nodes: int, force: bool, as_json: bool, **opt
 
 
 def _show_graph(graph: "dg.Graph", as_json: bool) -> None:
-    from dgraphon.api.summaries import summarise_graph
+    from dgraphon.display.summaries import summarise_graph
 
     data = {"nodes": graph.n_nodes, "edges": graph.n_edges, "store": str(graph.store.folder)}
-    show(summarise_graph(graph), {**graph.info, **data}, as_json)
+    data |= {"kind": graph.kind, "left_nodes": graph.n_left}
+    summary = summarise_graph(graph.store, graph.source, graph.is_temporary)
+    show(summary, {**graph.info, **data}, as_json)

@@ -36,6 +36,9 @@ as_json = click.option("--json", "as_json", is_flag=True, help="Print one JSON o
 force = click.option("--force", is_flag=True, help="Replace what is there.")
 seed = click.option("--seed", type=click.IntRange(0), help="Of every random choice. Default 0.")
 rho = click.option("--rho", type=float, help="Known share of edges kept, in the sparse setting.")
+side = click.option(
+    "--side", type=click.Choice(["left", "right"]), help="Of a bipartite graph. Default: left."
+)
 sample = click.option("--sample", type=int, help="Analyse this many random nodes.")
 chunk_size = click.option("--chunk-size", type=int, help="Tile side. The planner picks one.")
 scratch = click.option("--scratch", metavar="URL", help="Scratch folder that all workers see.")
@@ -73,8 +76,8 @@ def connect(
     workers = options.pop("workers") if start_workers else None
     if not (address or file or workers):
         return contextlib.nullcontext()
-    from dgraphon.api.options import byte_count
     from dgraphon.execution.connect import local_client, scheduler_client
+    from dgraphon.jobs.options import byte_count
 
     limit = byte_count(options["memory_limit"])
     if source is not None:
@@ -84,9 +87,9 @@ def connect(
 
 def _check_analysis(source: str, options: dict[str, Any]) -> None:
     """Make the library's quick checks now, as a cluster takes seconds to start."""
-    from dgraphon.api.options import Options
-    from dgraphon.api.workspace import explained_failures
+    from dgraphon.jobs.options import Options
     from dgraphon.readers import ReadOptions
+    from dgraphon.storage.disk import explained_failures
     from dgraphon.storage.folder import Folder
     from dgraphon.storage.run import RunFolder
 

@@ -2,7 +2,6 @@
 
 import json
 import math
-import sys
 from typing import Any
 
 import click
@@ -12,17 +11,12 @@ def show(summary: Any, data: dict[str, Any], as_json: bool) -> None:
     if as_json:
         click.echo(json.dumps(_plain(data), allow_nan=False))
         return
-    from dgraphon.api.summaries import BAR
-
-    text, encoding = str(summary), sys.stdout.encoding or "utf-8"
-    if not BAR.encode(encoding, "ignore"):
-        text = text.replace(BAR, "#").encode(encoding, "backslashreplace").decode(encoding)
-    headline, newline, rest = text.partition("\n")
+    headline, newline, rest = str(summary).partition("\n")
     click.echo(click.style(headline, bold=True) + newline + rest)
 
 
 def written(what: str, path: str, as_json: bool) -> None:
-    from dgraphon.api.display import printable
+    from dgraphon.display.text import printable
 
     show(f"Wrote the {what} to {printable(path)}", {what: path}, as_json)
 

@@ -28,18 +28,14 @@ def export(
     run: str, table: str, file: str, radius: float | None, force: bool, as_json: bool
 ) -> None:
     """Write a run's nodes or curve to a .csv or .parquet file."""
-    from dgraphon.api.files import Destination
-    from dgraphon.api.tables import KINDS
+    from dgraphon.display.tables import KINDS
+    from dgraphon.storage.destination import Destination
 
     if radius is not None and table == "curve":
         raise click.UsageError("--radius goes with the table of nodes.")
     destination = Destination(file, force)
     destination.kind(*KINDS)
     result = dg.load_result(run)
-    if radius is not None:
-        # A radius copied from a summary has three digits, and stands for the one computed.
-        printed = {float(f"{known:.3g}"): known for known in (*result.grid, *result.radii)}
-        radius = radius if radius in result.radii else printed.get(radius, radius)
     frame = result.node_table(radius) if table == "nodes" else result.curve_table()
     dg.write_table(frame, file, force=force)
     written("table", str(destination), as_json)
@@ -58,8 +54,8 @@ def compare(runs: tuple[str, ...], plot: str | None, force: bool, as_json: bool)
     comparison = dg.compare(runs)
     summary, data = comparison.summary(), {"changed": comparison.changed, "runs": comparison.rows}
     if plot is not None:
-        from dgraphon.api.files import Destination
-        from dgraphon.api.plots import render
+        from dgraphon.display.plots import render
+        from dgraphon.storage.destination import Destination
 
         file = Destination(plot, force)
         file.write(render(comparison.figure(), file.kind("png", "svg", "pdf"), dpi=120))

@@ -19,7 +19,8 @@ from dgraphon.errors import ClusterError, InputError
 from dgraphon.execution.parcel import SAME_BUILD, wrap
 from dgraphon.execution.progress import Progress
 from dgraphon.planning.workload import Machines
-from dgraphon.storage.folder import Folder, redact
+from dgraphon.storage.folder import Folder
+from dgraphon.storage.remote import redact
 
 log = logging.getLogger("dgraphon")
 _WINDOW_PER_THREAD = 4

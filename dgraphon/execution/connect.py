@@ -16,8 +16,9 @@ from dgraphon.common import Mapper, format_bytes
 from dgraphon.errors import ClusterError, InputError, ResourceError
 from dgraphon.execution.threads import Threads, available_memory
 from dgraphon.planning.workload import Machines
-from dgraphon.storage.folder import Folder, redact
+from dgraphon.storage.folder import Folder
 from dgraphon.storage.group import METADATA
+from dgraphon.storage.remote import redact
 from dgraphon.storage.temporary import Temporary
 
 WAIT_FOR_WORKERS = 120.0

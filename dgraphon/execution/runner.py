@@ -3,7 +3,6 @@
 import contextlib
 import logging
 import time
-from collections import Counter
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 from functools import partial
@@ -13,6 +12,7 @@ import numpy as np
 
 from dgraphon.common import Array, Mapper, serial
 from dgraphon.errors import DamagedError
+from dgraphon.execution.repair import repairing
 from dgraphon.planning.tiling import Tiling
 from dgraphon.storage.graph import GraphStore
 from dgraphon.storage.lock import repeating
@@ -21,7 +21,6 @@ from dgraphon.storage.scratch import Arrays, LostWorkError, Scratch
 log = logging.getLogger("dgraphon")
 T = TypeVar("T")
 _SHARED = "shared"
-_MAX_REPAIRS = 3
 _MANY_TILES = 32
 _NOTE_SECONDS = 2.0
 
@@ -93,7 +92,7 @@ class Runner:
             list(run(partial(self.scratch.release, stage), range(self.stages[stage]), "tidy"))
 
     @contextlib.contextmanager
-    def timed(self, name: str, depends_on: Any = None) -> Iterator[None]:
+    def timed(self, name: str) -> Iterator[None]:
         start = time.perf_counter() - self.seconds.get(name, 0.0)
 
         def note() -> None:
@@ -111,21 +110,17 @@ class Runner:
 
     def repairing(self, pipeline: Callable[[], T]) -> T:
         """Run the pipeline; when scratch proves damaged, reopen its tasks and start again."""
-        repairs: Counter[tuple[str, int]] = Counter()
-        while True:
-            try:
-                return pipeline()
-            except LostWorkError as error:
-                # A stage may be lost again and again, as long as the job gets further in between.
-                repairs[where := (error.stage, len(self.stages))] += 1
-                if repairs[where] > _MAX_REPAIRS:
-                    raise DamagedError(f"{error} Writing it again did not help.") from None
-                # Damage seldom comes alone, and finding it file by file would restart for each.
-                others = sorted(self.scratch.finished(error.stage) - {error.task})
-                audit = self.mapper(partial(self.scratch.is_whole, error.stage), others, "check")
-                lost = [error.task, *(task for task, is_whole in audit if not is_whole)]
-                log.warning("%s Repeating %d task(s) of %s.", error, len(lost), error.stage)
-                self.scratch.reopen(error.stage, lost)
+        return repairing(pipeline, self._reopen)
+
+    def _reopen(self, error: DamagedError) -> tuple[str, int] | None:
+        if not isinstance(error, LostWorkError):
+            return None
+        # Damage seldom comes alone, and finding it file by file would restart for each.
+        others = sorted(self.scratch.finished(error.stage) - {error.task})
+        audit = self.mapper(partial(self.scratch.is_whole, error.stage), others, "check")
+        self.scratch.reopen(error.stage, [error.task, *(k for k, whole in audit if not whole)])
+        # A stage may be lost again and again, as long as the job gets further in between.
+        return error.stage, len(self.stages)
 
 
 def _perform(

@@ -14,7 +14,8 @@ import psutil
 
 from dgraphon.execution.progress import Progress
 from dgraphon.planning.workload import Machines
-from dgraphon.storage.folder import Folder, halt_on
+from dgraphon.storage.folder import Folder
+from dgraphon.storage.halting import halt_on
 
 _BATCH_PER_THREAD = 256
 _INTERRUPT_SECONDS = 1.0

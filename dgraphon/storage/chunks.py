@@ -16,9 +16,15 @@ from dgraphon.errors import DamagedError
 from dgraphon.storage.folder import Folder
 
 CHECKSUM_BYTES = 4
+# zarr's type for text of any length. In memory it is a vector of Python strings.
+TEXT = "string"
 
 
 def as_bytes(array: Array) -> Array:
+    if array.dtype == object:
+        from numcodecs import VLenUTF8
+
+        return np.frombuffer(VLenUTF8().encode(array), np.uint8)
     return np.ascontiguousarray(array).reshape(-1).view(np.uint8)
 
 
@@ -34,10 +40,10 @@ def read_checked(folder: Folder, name: str, into: Array | None = None) -> Array:
     try:
         data = folder.read(name, into)
     except FileNotFoundError:
-        raise DamagedError(f"{folder}/{name} is missing.") from None
+        raise DamagedError.at(folder / name, "missing") from None
     body, checksum = data[:-CHECKSUM_BYTES], data[-CHECKSUM_BYTES:].tobytes()
     if not len(body) or google_crc32c.value(body) != int.from_bytes(checksum, "little"):
-        raise DamagedError(f"{folder}/{name} is damaged: its checksum does not match.")
+        raise DamagedError.at(folder / name, "damaged: its checksum does not match")
     return body
 
 
@@ -48,8 +54,9 @@ class ChunkedArray:
     chunks: tuple[int, ...]
     dtype: str
     compressed: bool = True
+    axes: tuple[str, ...] | None = None
 
-    def create(self) -> None:
+    def create(self, **attributes: Any) -> None:
         import zarr
         from zarr.codecs import Crc32cCodec, ZstdCodec
 
@@ -59,6 +66,8 @@ class ChunkedArray:
             shape=self.shape,
             chunks=self.chunks,
             dtype=self.dtype,
+            dimension_names=self.axes,
+            attributes=attributes,
             chunk_key_encoding={"name": "default", "separator": "."},
             compressors=[ZstdCodec(level=1)] * self.compressed + [Crc32cCodec()],
         )
@@ -66,11 +75,11 @@ class ChunkedArray:
 
     def write(self, index: tuple[int, ...], block: Array) -> None:
         """Store one chunk; at the array's edge the block may be smaller, and is padded."""
-        block = block.astype(self.dtype, casting="safe", copy=False)
+        if self.dtype != TEXT:
+            block = block.astype(self.dtype, casting="safe", copy=False)
         if block.shape != self.chunks:
-            block = np.pad(
-                block, [(0, c - b) for c, b in zip(self.chunks, block.shape, strict=True)]
-            )
+            margins = [(0, c - b) for c, b in zip(self.chunks, block.shape, strict=True)]
+            block = np.pad(block, margins, constant_values="" if self.dtype == TEXT else 0)
         data = as_bytes(block)
         if self.compressed:
             from numcodecs import zstd
@@ -85,8 +94,12 @@ class ChunkedArray:
             from numcodecs import zstd
 
             data = np.frombuffer(bytearray(zstd.decompress(data)), np.uint8)
+        if self.dtype == TEXT:
+            from numcodecs import VLenUTF8
+
+            return np.asarray(VLenUTF8().decode(data))
         if len(data) != self.chunk_bytes:
-            raise DamagedError(f"{self.folder}/{_key(index)} is damaged: its size is wrong.")
+            raise DamagedError.at(self.folder / _key(index), "damaged: its size is wrong")
         return data.view(self.dtype).reshape(self.chunks)
 
     def buffer(self) -> Array:

@@ -1,47 +1,25 @@
 """A folder on a disk or in an object store, whose files are written whole or not at all."""
 
 import contextlib
-import itertools
 import os
-import re
 import shutil
-import textwrap
-import threading
 import uuid
-from collections import deque
 from collections.abc import Callable, Iterable, Iterator, Mapping
-from concurrent.futures import CancelledError, ThreadPoolExecutor
-from pathlib import Path
 from typing import Any, TypeVar
 
 import numpy as np
 
 from dgraphon.common import Array, aligned
-from dgraphon.errors import ClusterError, InputError
+from dgraphon.errors import InputError
+from dgraphon.storage.halting import proceed
+from dgraphon.storage.remote import file_system, overlapping
+from dgraphon.storage.remote import redact as redact
 
 Location = str | os.PathLike[str]
 T = TypeVar("T")
 R = TypeVar("R")
 # What a killed write leaves after the file's name.
 PARTIAL = r"\.[0-9a-f]{32}\.partial"
-REQUESTS = 8
-_SECRETS = ("AWS_ACCESS_KEY_ID", "AWS_SECRET_ACCESS_KEY", "AWS_SESSION_TOKEN")
-_thread = threading.local()
-
-
-def redact(text: str) -> str:
-    """Drop passwords and signed queries from every URL in a text."""
-    return re.sub(r"(://[^\s?]*)\?\S*", r"\1", re.sub(r"(?<=://)[^/\s]*@", "", text))
-
-
-def halt_on(event: threading.Event) -> None:
-    """Once `event` is set, this thread's next read or write raises: threads cannot be killed."""
-    _thread.halt = event
-
-
-def _proceed() -> None:
-    if hasattr(_thread, "halt") and _thread.halt.is_set():
-        raise CancelledError
 
 
 class Folder:
@@ -58,6 +36,14 @@ class Folder:
     def __truediv__(self, name: str) -> "Folder":
         return Folder(f"{self.url}/{name}", self.storage_options)
 
+    @property
+    def name(self) -> str:
+        return self.url.rpartition("/")[2]
+
+    @property
+    def parent(self) -> "Folder":
+        return Folder(self.url.rpartition("/")[0] or "/", self.storage_options)
+
     def __str__(self) -> str:
         return redact(self.url)
 
@@ -66,59 +52,16 @@ class Folder:
 
     @contextlib.contextmanager
     def _remote(self, name: str = "", changing: bool = False) -> Iterator[tuple[Any, str]]:
-        """The file system and a path in it. Its failures come out short and without secrets."""
-        import fsspec
-
-        # fsspec would expand these when it deletes, and so reach other people's files.
-        if changing and re.search(r"[*?\[]", self.url):
-            raise InputError(f"Cannot write to {self}: a URL to write to holds none of * ? [.")
-        # A cached listing would hide files that other workers have written since.
-        options: dict[str, Any] = {"use_listings_cache": False}
-        if self.url.startswith("s3"):
-            options["max_concurrency"] = 1  # or each read would first ask for the file's size
-        try:
-            system, path = fsspec.core.url_to_fs(self.url, **options | self.storage_options)
+        with file_system(self.url, self.storage_options, changing) as (system, path):
             yield system, f"{path}/{name}" if name else path
-        except Exception as error:
-            kind, text = type(error).__name__, self._without_secrets(error)
-            if isinstance(error, FileNotFoundError) and "bucket does not exist" not in text:
-                raise
-            if isinstance(error, PermissionError) or "Credentials" in kind:
-                raise InputError(
-                    f"Access to {self} was refused: {text}. Check the credentials in the "
-                    "environment."
-                ) from None
-            mistake = ImportError | ValueError | TypeError | NotImplementedError | FileNotFoundError
-            if isinstance(error, mistake) or "Validation" in kind:
-                raise InputError(f"Cannot use {self}: {text or kind}.") from None
-            raise ClusterError(f"The store at {self} failed: {text or kind}.") from None
-
-    def _without_secrets(self, error: Exception) -> str:
-        # botocore quotes the URLs that it names, which would hide their end from `redact`.
-        text = str(error).replace('"', "").rstrip(".")
-        given = (self.storage_options.get(name) for name in ("key", "secret", "token", "password"))
-        in_url = re.findall(r"://([^/]*@)", self.url)
-        for secret in (*in_url, *given, *map(os.environ.get, _SECRETS)):
-            if secret and isinstance(secret, str):
-                text = text.replace(secret, "***")
-        return textwrap.shorten(redact(text), 200, placeholder=" …")
 
     def each(self, function: Callable[[T], R], items: Iterable[T]) -> Iterator[R]:
         """`map`, for functions that read or write here: an object store serves several at once."""
-        if self.is_local:
-            yield from map(function, items)
-            return
-        rest = iter(items)
-        with ThreadPoolExecutor(REQUESTS) as pool:
-            ahead = deque(pool.submit(function, item) for item in itertools.islice(rest, REQUESTS))
-            while ahead:
-                _proceed()
-                yield ahead.popleft().result()
-                ahead.extend(pool.submit(function, item) for item in itertools.islice(rest, 1))
+        return map(function, items) if self.is_local else overlapping(function, items)
 
     def read(self, name: str, into: Array | None = None) -> Array:
         """The file's bytes, in the buffer `into` if they fit. Raises FileNotFoundError."""
-        _proceed()
+        proceed()
         if not self.is_local:
             with self._remote(name) as (system, path):
                 return np.frombuffer(bytearray(system.cat_file(path)), np.uint8)
@@ -137,7 +80,7 @@ class Folder:
 
     def write(self, name: str, *parts: Any) -> None:
         """Write the buffers `parts`, one after another, as one file."""
-        _proceed()
+        proceed()
         if not self.is_local:
             with self._remote(name, changing=True) as (system, path):
                 system.pipe_file(path, b"".join(parts))
@@ -219,47 +162,3 @@ class Folder:
             old, new = f"{path}/{name}", f"{path}/{new_name}"
             list(self.each(lambda tail: system.cp_file(old + tail, new + tail), tails))
         self.remove(name)
-
-    def flush(self, *names: str) -> None:
-        """Make these local files, or all of them, survive a crash of the host."""
-        if not self.is_local:
-            return
-        paths = [Path(self.url, name) for name in names or self.files()]
-        for path in paths:
-            with path.open("rb+") as file:
-                os.fsync(file.fileno())
-        for parent in {path.parent for path in paths}:
-            with contextlib.suppress(OSError), contextlib.ExitStack() as stack:
-                stack.callback(os.close, descriptor := os.open(parent, os.O_RDONLY))
-                os.fsync(descriptor)
-
-    def room_bytes(self) -> int | None:
-        """What a local folder could hold in all: what it has, and its disk's free space."""
-        if not self.is_local:
-            return None
-        path, used = Path(self.url), 0
-        for name in self.files():
-            with contextlib.suppress(FileNotFoundError):
-                used += (path / name).stat().st_size
-        return used + shutil.disk_usage(next(p for p in (path, *path.parents) if p.exists())).free
-
-    def prune(self) -> None:
-        """Remove a local folder if it is empty."""
-        if self.is_local:
-            with contextlib.suppress(OSError):
-                os.rmdir(self.url)
-
-    @contextlib.contextmanager
-    def provided(self) -> Iterator[None]:
-        """Make the folder and its parents, and afterwards remove those of them that stay empty."""
-        path = Path(self.url)
-        made = [p for p in (path, *path.parents) if not p.exists()] if self.is_local else []
-        try:
-            if self.is_local:
-                if path.is_file():
-                    raise InputError(f"{self} is a file. Name a folder.")
-                path.mkdir(parents=True, exist_ok=True)
-            yield
-        finally:
-            for each in made:
-                Folder(each).prune()

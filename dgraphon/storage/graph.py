@@ -1,7 +1,6 @@
 """The graph store: packed bits or neighbour lists, behind one way of reading rows."""
 
-import json
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 from functools import cached_property
 from typing import Any
 
@@ -13,7 +12,8 @@ from dgraphon.kernels import bits as bit_kernels
 from dgraphon.kernels.hashing import summarise_bits, summarise_lists
 from dgraphon.storage.chunks import ChunkedArray
 from dgraphon.storage.folder import Folder
-from dgraphon.storage.group import METADATA, Group
+from dgraphon.storage.group import Group
+from dgraphon.storage.ids import decode_ids
 
 TILE = 2048
 LIST_CHUNK = 1 << 20
@@ -29,11 +29,11 @@ def check_size(n: int) -> None:
 
 def bits_array(folder: Folder, n: int, n_columns: int) -> ChunkedArray:
     side, shape = min(TILE, round_up(n_columns, 64)), (n, ceil_div(n_columns, 64))
-    return ChunkedArray(folder / "bits", shape, (side, side // 64), "uint64")
+    return ChunkedArray(folder / "bits", shape, (side, side // 64), "uint64", axes=("node", "word"))
 
 
 def lists_array(folder: Folder, n_entries: int, chunk: int) -> ChunkedArray:
-    return ChunkedArray(folder / "neighbors", (n_entries,), (chunk,), "uint32")
+    return ChunkedArray(folder / "neighbors", (n_entries,), (chunk,), "uint32", axes=("entry",))
 
 
 def offsets(counts: Array) -> Array:
@@ -43,44 +43,22 @@ def offsets(counts: Array) -> Array:
     return starts
 
 
-def decode_ids(stored: Array | None, n: int) -> Array:
-    if stored is None:
-        return np.arange(n)
-    ids = json.loads(stored.tobytes())
-    whole = all(type(name) is int and abs(name) < 2**63 for name in ids)
-    return np.array(ids, dtype=np.int64 if whole else object)
-
-
-class GraphStore:
-    """A 0/1 matrix of `n_nodes` rows and `n_columns` columns. Its `kind` says what a row is.
+class Shape:
+    """A graph as a 0/1 matrix of `n_nodes` rows and `n_columns` columns. `kind` says what a row is.
 
     undirected: a node's neighbours.
     bipartite: the same, with the `n_left` left nodes first. An id may occur on both sides.
     directed: whom the node points to, then n + who points to it. `n_edges` counts arcs.
-
-    Per-node arrays load on first use, and are never pickled.
     """
 
-    def __init__(self, group: Group) -> None:
-        self.group, self.folder = group, group.folder
-        self.n_nodes: int = group.record["nodes"]
-        self.n_edges: int = group.record["edges"]
-        self.kind: str = group.record.get("graph_kind", "undirected")
-        self.n_left: int | None = group.record.get("left_nodes")
-        self.n_columns = self.n_nodes * (2 if self.kind == "directed" else 1)
-        self.layout: str = group.record["layout"]
-        self.fingerprint: str = group.record["fingerprint"]
-        self.info: dict[str, Any] = group.record["info"]
+    FIELDS = ("nodes", "edges", "graph_kind", "left_nodes")
 
-    def __reduce__(self) -> tuple[Any, ...]:
-        return GraphStore, (self.group,)
-
-    @classmethod
-    def open(cls, folder: Folder) -> "GraphStore":
-        group = Group.find(folder)
-        if group is None or group.kind != "graph":
-            raise InputError(f"{folder} is not a dgraphon graph store.")
-        return cls(group)
+    def __init__(self, record: Mapping[str, Any]) -> None:
+        self.n_nodes: int = record["nodes"]
+        self.n_edges: int = record["edges"]
+        self.kind: str = record.get("graph_kind", "undirected")
+        self.n_left: int | None = record.get("left_nodes")
+        self.n_columns: int = self.n_nodes * (2 if self.kind == "directed" else 1)
 
     def side(self, name: str | None) -> range:
         """The nodes that an analysis of this side takes: the left by default, or else all."""
@@ -92,6 +70,30 @@ class GraphStore:
         """The n of the formulas: the columns in which the rows of this side can have a one."""
         return self.n_columns - (0 if self.n_left is None else len(self.side(side)))
 
+
+class GraphStore(Shape):
+    """A stored graph. Per-node arrays load on first use, and are never pickled."""
+
+    def __init__(self, group: Group) -> None:
+        super().__init__(group.record)
+        self.group, self.folder = group, group.folder
+        self.layout: str = group.record["layout"]
+        self.fingerprint: str = group.record["fingerprint"]
+        self.info: dict[str, Any] = group.record["info"]
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        return GraphStore, (self.group,)
+
+    def __dask_tokenize__(self) -> tuple[str, str]:
+        return self.folder.url, self.fingerprint
+
+    @classmethod
+    def open(cls, folder: Folder) -> "GraphStore":
+        group = Group.find(folder)
+        if group is None or group.kind != "graph":
+            raise InputError(f"{folder} is not a dgraphon graph store.")
+        return cls(group)
+
     @cached_property
     def degrees(self) -> Array:
         return self.group["degrees"].astype(np.int64)
@@ -102,24 +104,20 @@ class GraphStore:
         return self.group["hashes"]
 
     @cached_property
+    def names(self) -> Array | None:
+        """The nodes' ids, unless they are only numbered."""
+        return decode_ids(self.group)
+
+    @cached_property
     def node_ids(self) -> Array:
-        return decode_ids(self._optional("node_ids"), self.n_nodes)
+        return np.arange(self.n_nodes) if self.names is None else self.names
 
     @property
     def latent(self) -> Array | None:
-        return self._optional("latent")
-
-    def _optional(self, name: str) -> Array | None:
-        return self.group[name] if name in self.group.record["arrays"] else None
+        return self.group["latent"] if "latent" in self.group else None  # noqa: SIM401
 
     def copy_to(self, folder: Folder) -> "GraphStore":
-        def copy(name: str) -> None:
-            folder.write(name, self.folder.read(name))
-
-        slower = folder if self.folder.is_local else self.folder
-        list(slower.each(copy, set(self.folder.files()) - {METADATA}))
-        copy(METADATA)
-        return GraphStore.open(folder)
+        return GraphStore(self.group.copy_to(folder))
 
     def bits(self, nodes: Array) -> Array:
         """The rows of A for ascending `nodes`, as 64-bit words."""
@@ -143,7 +141,7 @@ class GraphStore:
         return out
 
     def lists(self, nodes: Array) -> tuple[Array, Array]:
-        """The rows of A for ascending `nodes`, as compressed rows: (starts, neighbours)."""
+        """The rows of A for ascending `nodes`, as compressed rows: (starts, columns)."""
         starts = offsets(self.degrees[nodes])
         out = np.empty(starts[-1], np.uint32)
         if self.layout == "bits":
@@ -160,9 +158,11 @@ class GraphStore:
             low, high = (np.clip(edge[rows] - k * chunk, 0, chunk) for edge in (begin, end))
             sizes = offsets(high - low)
             if sizes[-1]:
-                wanted = np.arange(sizes[-1]) + np.repeat(low - sizes[:-1], high - low)
-                out[at : at + len(wanted)] = array.read((k,))[wanted]
-                at += len(wanted)
+                wanted: slice | Array = slice(low[0], high[-1])
+                if high[-1] - low[0] > sizes[-1]:  # other rows lie between
+                    wanted = np.arange(sizes[-1]) + np.repeat(low - sizes[:-1], high - low)
+                out[at : at + sizes[-1]] = array.read((k,))[wanted]
+                at += sizes[-1]
         summary = np.empty((len(nodes), 3), np.uint64)
         summarise_lists(starts, out, 0, summary)
         self._verify(nodes, summary[:, 1], array)
@@ -175,7 +175,7 @@ class GraphStore:
     def _verify(self, nodes: Array, hashes: Array, array: ChunkedArray) -> None:
         # A checksum passes a whole chunk of another graph; the rows' hashes do not.
         if not np.array_equal(hashes, self.hashes[nodes, 0]):
-            raise DamagedError(f"{array.folder} is damaged: its rows do not match the fingerprint.")
+            raise DamagedError.at(array.folder, "damaged: its rows do not match the fingerprint")
 
 
 def _by_block(blocks: Array) -> Iterator[tuple[int, slice]]:

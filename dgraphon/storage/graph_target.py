@@ -3,15 +3,17 @@
 from collections.abc import Callable
 
 from dgraphon.errors import DamagedError, InputError
+from dgraphon.storage.disk import flush
 from dgraphon.storage.folder import Folder
 from dgraphon.storage.graph import GraphStore
 from dgraphon.storage.group import METADATA, Group
+from dgraphon.storage.ids import ID_ARRAYS
 from dgraphon.storage.lock import LOCK, locked
 
 _NEXT = "dgraphon-incoming"
 # Present while the new graph moves in: the arrays beside it are ours, though no record says so.
 _MOVING = "dgraphon-moving"
-_ARRAYS = ("bits", "neighbors", "degrees", "hashes", "node_ids", "latent")
+_ARRAYS = ("bits", "neighbors", "degrees", "hashes", "latent", *ID_ARRAYS)
 
 
 def has_graph_arrays(folder: Folder) -> bool:
@@ -23,7 +25,7 @@ def find_group(folder: Folder) -> Group | None:
     """Like `Group.find`, but a graph that has lost its record is reported."""
     group = Group.find(folder)
     if group is None and has_graph_arrays(folder) and not folder.exists(METADATA):
-        raise DamagedError(f"{folder}/{METADATA} is missing.")
+        raise DamagedError.at(folder / METADATA, "missing")
     return group
 
 
@@ -56,7 +58,7 @@ def replacing_graph(
         folder.remove(_NEXT)
         try:
             incoming = write(folder / _NEXT).folder
-            incoming.flush()
+            flush(incoming)
         except BaseException:
             lock.confirm()
             folder.remove(_NEXT)
@@ -67,7 +69,7 @@ def replacing_graph(
             folder.remove(name)
         for name in sorted(incoming.names(), key=lambda name: name == METADATA):
             folder.move(f"{_NEXT}/{name}", name)
-        folder.flush(METADATA)
+        flush(folder, METADATA)
         folder.remove(_NEXT)
         folder.remove(_MOVING)
     return GraphStore.open(folder)

@@ -1,6 +1,5 @@
 """Writing a graph store, from tiles or from sorted rows. Nothing opens until it is sealed."""
 
-import json
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
 from functools import partial
@@ -21,7 +20,8 @@ from dgraphon.storage.graph import (
     check_size,
     lists_array,
 )
-from dgraphon.storage.group import digest, write_group
+from dgraphon.storage.group import Variable, digest, write_group
+from dgraphon.storage.ids import as_array, as_json, encode_ids
 
 _TILES_PER_TASK = 16
 
@@ -89,7 +89,7 @@ def write_rows(
     n_entries: int,
     n_columns: int | None = None,
 ) -> Content:
-    """Store a graph given as consecutive blocks of compressed rows, (starts from 0, neighbours).
+    """Store a graph given as consecutive blocks of compressed rows, (starts from 0, columns).
 
     The rows are sorted and free of loops and repeats, and there are n in all. They are symmetric,
     or those of a directed graph, whose `n_columns` is 2n.
@@ -101,10 +101,10 @@ def write_rows(
     dense = 32 * n_entries > n * n_columns
     writer = _BitWriter(folder, n, n_columns) if dense else _ListWriter(folder, n_entries)
     row = 0
-    for starts, neighbors in blocks:
-        starts, neighbors = np.array(starts, np.int64), np.require(neighbors, np.uint32, ["C", "W"])
-        summarise_lists(starts, neighbors, row, summary[row : row + len(starts) - 1])
-        writer.add(starts, neighbors)
+    for starts, columns in blocks:
+        starts, columns = np.array(starts, np.int64), np.require(columns, np.uint32, ["C", "W"])
+        summarise_lists(starts, columns, row, summary[row : row + len(starts) - 1])
+        writer.add(starts, columns)
         row += len(starts) - 1
     if row != n:
         raise AssertionError(f"{row} rows were given for {n} nodes")
@@ -116,10 +116,10 @@ class _BitWriter:
         self.array, self.row = bits_array(folder, n, n_columns), 0
         self.band = np.zeros((self.array.chunks[0], self.array.shape[1]), np.uint64)
 
-    def add(self, starts: Array, neighbors: Array) -> None:
+    def add(self, starts: Array, columns: Array) -> None:
         while len(starts) > 1:
             count = min(len(starts) - 1, TILE - self.row % TILE)
-            lists_to_bits(starts[: count + 1], neighbors, self.band[self.row % TILE :])
+            lists_to_bits(starts[: count + 1], columns, self.band[self.row % TILE :])
             starts, self.row = starts[count:], self.row + count
             if self.row % TILE == 0 or self.row == self.array.shape[0]:
                 words = self.array.chunks[1]
@@ -139,11 +139,11 @@ class _ListWriter:
         self.folder, self.count = folder, 0
         self.chunk = np.zeros(min(LIST_CHUNK, max(n_entries, 1024)), np.uint32)
 
-    def add(self, starts: Array, neighbors: Array) -> None:
-        neighbors = neighbors[: starts[-1]]
-        while len(neighbors):
+    def add(self, starts: Array, columns: Array) -> None:
+        columns = columns[: starts[-1]]
+        while len(columns):
             at = self.count % len(self.chunk)
-            taken, neighbors = np.split(neighbors, [len(self.chunk) - at])
+            taken, columns = np.split(columns, [len(self.chunk) - at])
             self.chunk[at : at + len(taken)] = taken
             self.count += len(taken)
             if self.count % len(self.chunk) == 0:
@@ -173,17 +173,21 @@ def seal(
     n_left: int | None = None,
 ) -> GraphStore:
     """Make the folder a graph. `node_ids` are Python strings or ints; None numbers from 0."""
-    arrays = {"degrees": content.summary[:, 0].astype(np.uint32), "hashes": content.summary[:, 1:]}
+    degrees, hashes = content.summary[:, 0].astype(np.uint32), content.summary[:, 1:]
+    arrays = {"degrees": Variable(("node",), degrees), "hashes": Variable(("node", "hash"), hashes)}
+    digests: list[Any] = [digest(degrees), digest(hashes)]
     if node_ids is not None:
-        arrays["node_ids"] = np.frombuffer(json.dumps(list(node_ids)).encode(), np.uint8)
+        arrays |= encode_ids(as_array(ids := list(node_ids)), "node")
+        digests.append(digest(as_json(ids)))
+    if latent is not None:
+        axes = "node", *(f"latent_{k}" for k in range(1, latent.ndim))
+        arrays["latent"] = Variable(axes, latent)
     shape = {} if kind == "undirected" else {"graph_kind": kind, "left_nodes": n_left}
     record = {
         **shape,
-        "nodes": len(content.summary),
+        "nodes": len(degrees),
         "edges": int(content.summary[:, 0].sum()) // 2,
-        "fingerprint": digest([*map(digest, arrays.values()), *shape.values()]),
+        "fingerprint": digest([*digests, *shape.values()]),
         "info": dict(info),
     }
-    if latent is not None:
-        arrays["latent"] = latent
     return GraphStore(write_group(folder, "graph", record | content.record, arrays))

@@ -1,21 +1,23 @@
 """Zarr groups that hold a checksummed record and per-node arrays, and appear only when whole."""
 
+import contextlib
 import hashlib
 import json
 import math
 import re
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Iterable, Mapping
 from dataclasses import dataclass
-from typing import Any
+from functools import partial
+from typing import Any, NamedTuple
 
 import numpy as np
 
 from dgraphon.common import Array, ceil_div
 from dgraphon.errors import DamagedError, DgraphonError, InputError
-from dgraphon.storage.chunks import ChunkedArray, as_bytes
+from dgraphon.storage.chunks import TEXT, ChunkedArray, as_bytes
 from dgraphon.storage.folder import Folder
 
-FORMAT_VERSION = 1
+FORMAT_VERSION = 2
 METADATA = "zarr.json"
 _CHUNK_ITEMS = 1 << 20
 # Tells a record whose very name is damaged from the metadata of someone else's zarr store.
@@ -29,28 +31,64 @@ def digest(value: Any) -> str:
     return hashlib.sha256(json.dumps(value, sort_keys=True).encode()).hexdigest()
 
 
-def _chunked(folder: Folder, shape: tuple[int, ...], dtype: str) -> ChunkedArray:
-    rows = max(1, min(shape[0], _CHUNK_ITEMS // math.prod(shape[1:])))
-    return ChunkedArray(folder, shape, (rows, *shape[1:]), dtype)
+class Variable(NamedTuple):
+    """An array as xarray takes it: the names of its axes, its values, and what is said of them."""
+
+    axes: tuple[str, ...]
+    values: Array
+    attributes: Mapping[str, Any] = {}
+
+
+def _chunked(
+    folder: Folder, shape: tuple[int, ...], dtype: str, axes: tuple[str, ...] | None = None
+) -> ChunkedArray:
+    rows = max(1, min(shape[0], _CHUNK_ITEMS // max(1, math.prod(shape[1:]))))
+    return ChunkedArray(folder, shape, (rows, *(max(1, k) for k in shape[1:])), dtype, axes=axes)
 
 
 def write_group(
-    folder: Folder, kind: str, record: Mapping[str, Any], arrays: Mapping[str, Array] | None = None
+    folder: Folder,
+    kind: str,
+    record: Mapping[str, Any],
+    arrays: Mapping[str, Variable] | None = None,
+    members: Iterable[str] = (),
 ) -> "Group":
-    """Write the arrays, then the one file that makes the group exist."""
-    listed = {}
-    for name, values in (arrays or {}).items():
-        array = _chunked(folder / name, values.shape, values.dtype.name)
-        array.create()
+    """Write the arrays, then the one file that makes the group exist.
+
+    That file also repeats the metadata of the `members` that the folder holds, which is where
+    xarray looks first.
+    """
+
+    def write(item: tuple[str, Variable]) -> tuple[str, dict[str, Any]]:
+        name, (axes, values, attributes) = item
+        dtype = TEXT if values.dtype == object else values.dtype.name
+        array = _chunked(folder / name, values.shape, dtype, axes)
+        array.create(**attributes)
         rows = array.chunks[0]
         for k, start in enumerate(range(0, len(values), rows)):
             array.write((k,) + (0,) * (values.ndim - 1), values[start : start + rows])
-        listed[name] = {"shape": values.shape, "dtype": array.dtype, "sha256": digest(values)}
+        return name, {"shape": values.shape, "dtype": dtype, "sha256": digest(values)}
+
+    listed = dict(folder.each(write, (arrays or {}).items()))
     record = {"kind": kind, "format": FORMAT_VERSION, **record, "arrays": listed}
     attributes = {"dgraphon": record, "sha256": digest(record)}
     group = {"zarr_format": 3, "node_type": "group", "attributes": attributes}
+    if found := dict(filter(None, folder.each(partial(_metadata, folder), members))):
+        group["consolidated_metadata"] = {
+            "kind": "inline",
+            "must_understand": False,
+            "metadata": found,
+            "sha256": digest(found),
+        }
     folder.write(METADATA, json.dumps(group, indent=1, allow_nan=False).encode())
     return Group(folder, json.loads(json.dumps(record)))
+
+
+def _metadata(folder: Folder, member: str) -> tuple[str, Any] | None:
+    """dgraphon never relies on an array's own metadata, so damage to it stops nothing."""
+    with contextlib.suppress(ValueError):
+        return member, json.loads(folder.get(f"{member}/{METADATA}") or b"")
+    return None
 
 
 @dataclass(frozen=True)
@@ -63,16 +101,19 @@ class Group:
         """The dgraphon group in a folder, or None if the folder holds something else."""
         if (text := folder.get(METADATA)) is None:
             return None
-        damaged = f"{folder}/{METADATA} is damaged"
         try:
-            attributes = dict(json.loads(text).get("attributes") or {})
+            group = json.loads(text)
+            attributes = dict(group.get("attributes") or {})
+            members = dict(group.get("consolidated_metadata") or {})
         except (ValueError, TypeError, AttributeError):
-            raise DamagedError(f"{damaged}: it is not zarr metadata.") from None
+            raise DamagedError.at(folder / METADATA, "damaged: it is not zarr metadata") from None
         if "dgraphon" not in attributes and not _RECORD.search(text):
             return None
         record = attributes.get("dgraphon", {})
-        if digest(record) != attributes.get("sha256"):
-            raise DamagedError(f"{damaged}: its checksum does not match.")
+        # zarr leaves our checksum out if it consolidates the metadata anew.
+        sound = "sha256" not in members or members["sha256"] == digest(members.get("metadata"))
+        if digest(record) != attributes.get("sha256") or not sound:
+            raise DamagedError.at(folder / METADATA, "damaged: its checksum does not match")
         if record["format"] > FORMAT_VERSION:
             raise InputError(
                 f"{folder} has format version {record['format']}, and this dgraphon reads up to "
@@ -87,16 +128,25 @@ class Group:
     def __contains__(self, name: str) -> bool:
         return name in self.record["arrays"]
 
+    def copy_to(self, folder: Folder) -> "Group":
+        def copy(name: str) -> None:
+            folder.write(name, self.folder.read(name))
+
+        slower = folder if self.folder.is_local else self.folder
+        list(slower.each(copy, set(self.folder.files()) - {METADATA}))
+        copy(METADATA)
+        return Group(folder, self.record)
+
     def __getitem__(self, name: str) -> Array:
         listed = self.record["arrays"][name]
         array = _chunked(self.folder / name, tuple(listed["shape"]), listed["dtype"])
-        values = np.empty(array.shape, array.dtype)
+        values = np.empty(array.shape, object if array.dtype == TEXT else array.dtype)
         rows = array.chunks[0]
         for k in range(ceil_div(len(values), rows)):
             chunk = array.read((k,) + (0,) * (values.ndim - 1))
             values[k * rows : (k + 1) * rows] = chunk[: len(values) - k * rows]
         if digest(values) != listed["sha256"]:
-            raise DamagedError(f"{array.folder} is damaged: it holds another store's data.")
+            raise DamagedError.at(array.folder, "damaged: it holds another store's data")
         return values
 
 

@@ -1,4 +1,8 @@
-"""One writer for each output, with nothing to unlock by hand after a kill."""
+"""One writer for each output, with nothing to unlock by hand after a kill.
+
+A disk's own lock is free the moment its holder dies, and stays held while a laptop sleeps. A lease
+can do neither, so it serves only where there is no such lock: object stores, and `nolock` mounts.
+"""
 
 import contextlib
 import errno
@@ -11,6 +15,7 @@ import uuid
 from collections.abc import Callable, Iterator
 
 from dgraphon.errors import DgraphonError, InputError
+from dgraphon.storage.disk import provided
 from dgraphon.storage.folder import Folder
 
 log = logging.getLogger("dgraphon")
@@ -71,7 +76,7 @@ class Lock:
 @contextlib.contextmanager
 def locked(folder: Folder) -> Iterator[Lock]:
     """Leaves no lock file, and no folder that was made only for it."""
-    with folder.provided(), contextlib.ExitStack() as stack:
+    with provided(folder), contextlib.ExitStack() as stack:
         if folder.is_local and _lock_file(folder, stack):
             yield Lock()
             return

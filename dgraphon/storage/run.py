@@ -1,6 +1,8 @@
 """The folder of a run. Its root record names the finished result, and changes in one write.
 
-So a result appears only when whole, and the one it replaces lasts until then.
+So a result appears only when whole, and the one it replaces lasts until then. A result lies
+in `result/`, where xarray finds it. One that replaces another is first made whole under a name of
+its own, and is copied there afterwards.
 """
 
 import contextlib
@@ -10,17 +12,36 @@ import uuid
 from collections.abc import Iterator, Mapping
 from typing import Any
 
-from dgraphon.common import Array
 from dgraphon.errors import DamagedError, InputError
+from dgraphon.storage.disk import flush, prune
 from dgraphon.storage.folder import PARTIAL, Folder
 from dgraphon.storage.graph import GraphStore
-from dgraphon.storage.group import METADATA, Group, digest, probe, write_group
+from dgraphon.storage.group import METADATA, Group, Variable, digest, probe, write_group
 from dgraphon.storage.lock import LOCK, BusyError, Lock, locked
 
 REPORT = "report.html"
 SCRATCH = "dgraphon-scratch"
-_RESULT = re.compile(r"result-[0-9a-f]{16}")
+RESULT = "result"
+_RESULT_ASIDE = re.compile(r"result-[0-9a-f]{16}")
+_RESULT_FILE = re.compile(rf"((\w+/)?{METADATA}|\w+/c(\.\d+)+)({PARTIAL})?")
 _OURS = re.compile(rf"(graph|result|ingest)-[0-9a-f]{{16}}|({METADATA}|{REPORT}){PARTIAL}")
+
+
+def _is_result(folder: Folder) -> bool:
+    """Tells a result, whole or not, from a user's file or folder of the same name."""
+    if folder.is_local and os.path.islink(folder.url):
+        return False
+    with contextlib.suppress(DamagedError):
+        if folder.get(METADATA) is not None:
+            group = Group.find(folder)
+            return group is not None and group.kind == "result"
+    return not folder.is_file() and all(map(_RESULT_FILE.fullmatch, folder.files()))
+
+
+def _has_result(folder: Folder) -> bool:
+    names, result = folder.names(), folder / RESULT
+    in_place = RESULT in names and _is_result(result) and result.files()
+    return bool(in_place) or any(map(_RESULT_ASIDE.fullmatch, names))
 
 
 def _root(folder: Folder) -> Group | None:
@@ -30,8 +51,8 @@ def _root(folder: Folder) -> Group | None:
         return root if root.kind == "run" else None
     with contextlib.suppress(NotADirectoryError):
         # To list a web address is to download it.
-        if not folder.url.startswith("http") and any(map(_RESULT.fullmatch, folder.names())):
-            raise DamagedError(f"{folder}/{METADATA} is missing or damaged.")
+        if not folder.url.startswith("http") and _has_result(folder):
+            raise DamagedError.at(folder / METADATA, "missing or damaged")
     return None
 
 
@@ -47,7 +68,7 @@ def open_result(folder: Folder) -> Group:
         raise InputError(f"{folder} holds an unfinished run. Run its command again to resume it.")
     result = Group.find(folder / root.record["result"])
     if result is None:
-        raise DamagedError(f"{folder}/{root.record['result']}/{METADATA} is missing or damaged.")
+        raise DamagedError.at(folder / root.record["result"] / METADATA, "missing or damaged")
     return result
 
 
@@ -74,7 +95,7 @@ class RunFolder:
         except NotADirectoryError:
             raise InputError(f"{folder} is a file, or lies under one. Name a folder.") from None
         except DamagedError as error:
-            has_result = any(map(_RESULT.fullmatch, names))
+            has_result = _has_result(folder)
             if SCRATCH in names and not has_result:
                 return None
             if not has_result and set(names) - {METADATA, LOCK}:
@@ -84,6 +105,8 @@ class RunFolder:
             raise DamagedError(f"{error} Pass --force to replace the run.") from None
         if root is None and (taken := [name for name in names if name in (METADATA, REPORT)]):
             raise InputError(f"{folder} is not a run, and holds {taken[0]}. Write elsewhere.")
+        if RESULT in names and not _is_result(folder / RESULT):
+            raise InputError(f"{folder / RESULT} is not dgraphon's. Move it, or write elsewhere.")
         # A run that was killed while it tidied up is refused once that is done.
         if root and root.record["result"] and not force and not {LOCK, SCRATCH} & set(names):
             raise _finished(folder)
@@ -100,7 +123,7 @@ class RunFolder:
                 raise _finished(folder)
             new = root is None and not folder.exists(METADATA)
             # A damaged result stays on record as damaged until its replacement is whole.
-            if root is None and not any(map(_RESULT.fullmatch, folder.names())):
+            if root is None and not _has_result(folder):
                 root = run._record(result=None, graph=None, job=None)
             run._sweep(root)
             try:
@@ -123,14 +146,14 @@ class RunFolder:
         if new and root and not root.record["result"] and not self.scratch.names():
             self.folder.remove(METADATA)
 
-    def workspace(self) -> Folder:
+    def intake(self) -> Folder:
         """Room to read the source into; swept away at the end, or at the next start."""
         return self.folder / f"ingest-{uuid.uuid4().hex[:16]}"
 
     def holds(self, graph: GraphStore) -> bool:
         """Whether the graph is one that this folder's next commit would sweep away."""
-        parent, _, name = graph.folder.url.rpartition("/")
-        if not _OURS.fullmatch(name):
+        parent = graph.folder.parent.url
+        if not _OURS.fullmatch(graph.folder.name):
             return False
         if self.folder.is_local and graph.folder.is_local:
             return os.path.samefile(parent, self.folder.url)
@@ -140,36 +163,51 @@ class RunFolder:
         """Bring the graph in, and return its name here."""
         name = f"graph-{uuid.uuid4().hex[:16]}"
         if graph.folder.url.startswith(f"{self.folder.url}/ingest-"):
-            self.folder.move(graph.folder.url.rpartition("/")[2], name)
+            self.folder.move(graph.folder.name, name)
         else:
             graph.copy_to(self.folder / name)
         return name
 
-    def commit(self, record: Mapping[str, Any], arrays: Mapping[str, Array], job: str) -> None:
+    def commit(self, record: Mapping[str, Any], arrays: Mapping[str, Variable], job: str) -> None:
         """Make the result visible. `job` names its scratch, which is then of no more use."""
-        name, graph = f"result-{uuid.uuid4().hex[:16]}", record["graph"]["embedded"]
+        self.lock.confirm()
+        name = f"result-{uuid.uuid4().hex[:16]}" if RESULT in self.folder.names() else RESULT
+        graph = record["graph"]["embedded"]
         write_group(self.folder / name, "result", record, arrays)
         written = [name, graph] if graph else [name]
         for each in written:
-            (self.folder / each).flush()
+            flush(self.folder / each)
         try:
             self.lock.confirm()
         except BusyError:
-            for each in written:
+            for each in set(written) - {RESULT}:
                 self.folder.remove(each)
             raise
         self.folder.remove(REPORT)
-        self._sweep(self._record(result=name, graph=graph, job=job), graphs=True)
+        self._settle(self._record(result=name, graph=graph, job=job))
 
-    def _record(self, **record: str | None) -> Group:
-        root = write_group(self.folder, "run", record)
-        self.folder.flush(METADATA)
+    def _record(self, result: str | None, graph: str | None, job: str | None) -> Group:
+        members = []
+        if result == RESULT:
+            for name in filter(None, (result, graph)):
+                inside = sorted(n for n in (self.folder / name).names() if n.isidentifier())
+                members += [name, *(f"{name}/{array}" for array in inside)]
+        record = {"result": result, "graph": graph, "job": job}
+        root = write_group(self.folder, "run", record, members=members)
+        flush(self.folder, METADATA)
         return root
 
-    def _tidy(self, root: Group) -> None:
+    def _settle(self, root: Group) -> None:
+        """Remove what the finished result replaces, and give it its place."""
         self._sweep(root, graphs=True)
+        if root.record["result"] != RESULT and root.record["format"] > 1:
+            flush(open_result(self.folder).copy_to(self.folder / RESULT).folder)
+            self._sweep(self._record(RESULT, root.record["graph"], root.record["job"]))
+
+    def _tidy(self, root: Group) -> None:
+        self._settle(root)
         self.scratch.remove(root.record["job"])
-        self.scratch.prune()
+        prune(self.scratch)
 
     def _sweep(self, root: Group | None, graphs: bool = False) -> None:
         """Remove what we made and the record does not name.
@@ -177,7 +215,13 @@ class RunFolder:
         A graph may be the source, and without a record any result may be the finished one.
         """
         named = (root.record["result"], root.record["graph"]) if root else ()
-        spared = ("graph-",) * (not graphs) + ("result-",) * (root is None)
-        for name in filter(_OURS.fullmatch, self.folder.names()):
-            if name not in named and not name.startswith(spared):
+        spared = ("graph-",) * (not graphs) + (RESULT,) * (root is None)
+        for name in self.folder.names():
+            if name in named or name.startswith(spared):
+                continue
+            if name == RESULT and _is_result(self.folder / name):
+                # First, so that no reader takes what is left for a whole result.
+                self.folder.remove(f"{name}/{METADATA}")
+                self.folder.remove(name)
+            elif _OURS.fullmatch(name):
                 self.folder.remove(name)

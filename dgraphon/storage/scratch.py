@@ -19,7 +19,8 @@ import numpy as np
 from dgraphon.common import Array, round_up
 from dgraphon.errors import DamagedError
 from dgraphon.storage.chunks import as_bytes, read_checked, write_checked
-from dgraphon.storage.folder import REQUESTS, Folder
+from dgraphon.storage.folder import Folder
+from dgraphon.storage.remote import REQUESTS
 
 DONE = "done"
 Arrays = dict[str, Array]
@@ -32,11 +33,11 @@ class LostWorkError(DamagedError):
     """Scratch that a task wrote is damaged; running that task again mends it."""
 
     def __init__(self, message: str, stage: str, task: int) -> None:
-        super().__init__(message, stage, task)
+        super().__init__(message)
         self.stage, self.task = stage, task
 
-    def __str__(self) -> str:
-        return str(self.args[0])
+    def __reduce__(self) -> tuple[Any, ...]:
+        return LostWorkError, (str(self), self.stage, self.task)
 
 
 class _Journal:

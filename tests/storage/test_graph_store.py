@@ -7,10 +7,11 @@ import zarr
 
 from dgraphon.errors import DamagedError, InputError
 from dgraphon.storage import graph_writer
-from dgraphon.storage.folder import Folder, redact
+from dgraphon.storage.folder import Folder
 from dgraphon.storage.graph import TILE, GraphStore
 from dgraphon.storage.graph_writer import seal, write_rows, write_tiles
 from dgraphon.storage.group import digest
+from dgraphon.storage.remote import redact
 
 
 def random_graph(n, p, seed=0):
@@ -70,7 +71,7 @@ def test_a_chunk_of_another_graph_is_noticed(tmp_path):
 def test_an_altered_record_is_noticed_and_a_newer_format_refused(tmp_path):
     from_tiles(tmp_path, random_graph(10, 0.5))
     metadata = json.loads((tmp_path / "zarr.json").read_text())
-    metadata["attributes"]["dgraphon"]["format"] = 2
+    metadata["attributes"]["dgraphon"]["format"] = 3
     (tmp_path / "zarr.json").write_text(json.dumps(metadata))
     with pytest.raises(DamagedError, match=r"zarr\.json"):
         GraphStore.open(Folder(tmp_path))

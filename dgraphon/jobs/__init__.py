@@ -1,0 +1,1 @@
+"""The work behind the public functions: sources, analyses, and later questions."""

@@ -1,0 +1,1 @@
+"""What an analysis found: its arrays, declared once, and the plain record that holds them."""
