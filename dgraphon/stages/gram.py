@@ -17,6 +17,7 @@ from dgraphon.kernels.gram import PackedRows, count_common, pack_rows
 from dgraphon.kernels.simd import LANES
 from dgraphon.kernels.strips import Strips, count_paths, deal_tile, keep_rows, transpose_lists
 from dgraphon.planning.tiling import PIVOTS, Tiling
+from dgraphon.stages.products import NodeSets, batches
 from dgraphon.stages.records import gather, joined, load, save, share, shared
 from dgraphon.stages.selection import Selection
 from dgraphon.storage.chunks import ChunkedArray
@@ -64,19 +65,32 @@ def analysed_rows(task: Task) -> Rows:
     return shared(task, "rows", Rows)
 
 
-def gram_rows(task: Task, positions: Array) -> Iterator[tuple[Array, Array]]:
-    """Of the ascending `positions`, those in the task's part, in batches, with their rows of G."""
-    tiling, columns, degrees = task.tiling, Columns(task), analysed_rows(task).degrees
+def gram_rows(
+    task: Task, positions: Array, columns: Array | None = None
+) -> Iterator[tuple[Array, Array]]:
+    """This task's share of the ascending `positions`, in batches, each with G[batch, columns].
+
+    The shares of a stage's tasks follow one another. Without `columns`, the rows are whole.
+    """
+    tiling, rows = task.tiling, analysed_rows(task)
+    across = slice(0, tiling.rows) if columns is None else columns
     batch = max(16, 2**18 // tiling.rows)
-    for tile in tiling.part_tiles(task.index):
-        for strips in columns.of_tile(tile):
-            end = strips.first + len(strips.counts) * LANES
-            low, high = np.searchsorted(positions, [strips.first, end])
-            for start in range(low, high, batch):
-                found = positions[start : min(start + batch, high)]
-                rows = strips.counts[(found - strips.first) // LANES, : tiling.rows, found % LANES]
-                rows[np.arange(len(found)), found] = degrees[found]
-                yield found, rows
+    if tiling.sparse:
+        # There are no tiles, and so few rows are counted in less time than the graph is read.
+        if task.index == 0 and len(positions):
+            others = NodeSets(task.graph, rows.nodes[across])
+            for found in (positions[k] for k in batches(len(positions), 1 + 2**24 // len(others))):
+                yield found, NodeSets(task.graph, rows.nodes[found]).overlaps(others)
+        return
+    reader = Columns(task)
+    for tile in np.intersect1d(positions // tiling.tile, tiling.part_tiles(task.index)).tolist():
+        (strips,) = reader.of_tile(tile)
+        low, high = np.searchsorted(positions, [strips.first, strips.first + tiling.tile])
+        for start in range(low, high, batch):
+            found = positions[start : min(start + batch, high)]
+            block = strips.counts[(found - strips.first) // LANES, : tiling.rows, found % LANES]
+            block[np.arange(len(found)), found] = rows.degrees[found]
+            yield found, block[:, across]
 
 
 def read_tile(task: Task, row: int, column: int, into: Array | None = None) -> Array:

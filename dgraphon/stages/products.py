@@ -41,7 +41,7 @@ class NodeSets:
             starts, members = sets if isinstance(sets, tuple) else graph.lists(sets)
             ones, shape = np.ones(len(members), np.int32), (len(starts) - 1, graph.n_columns)
             self._matrix = csr_array((ones, members.view(np.int32), starts), shape=shape)
-            self._transposed = None
+            self._transposed, self._count = None, shape[0]
             return
         if isinstance(sets, tuple):
             bits = np.zeros((len(sets[0]) - 1, ceil_div(graph.n_columns, 64)), np.uint64)
@@ -49,6 +49,9 @@ class NodeSets:
         else:
             bits = graph.bits(sets)
         self._matrix, self._count, self._packed = None, len(bits), pack_rows(bits)
+
+    def __len__(self) -> int:
+        return self._count
 
     def overlaps(self, other: "NodeSets") -> Array:
         """The size of the intersection of each of these sets with each of the others."""

@@ -41,15 +41,20 @@ class Selection:
         cls, graph: GraphStore, sample: int | None = None, seed: int = 0, side: str | None = None
     ) -> "Selection":
         if isinstance(graph, np.ndarray):  # TRANSITION
-            degrees, nodes, pool, columns = graph, sample, range(len(graph)), range(len(graph))
-        else:
-            degrees, nodes = graph.degrees, sample_nodes(graph, sample, seed, side)
-            pool, columns = graph.side(side), range(graph.n_columns)
-            if graph.kind == "bipartite":
-                columns = graph.side("left" if side == "right" else "right")
-        kept = degrees[nodes] > 0
+            kept = graph[sample] > 0
+            kept[np.flatnonzero(~kept)[:2]] = True
+            return cls(sample, kept, graph[sample[kept]], len(graph), range(len(graph)))
+        return cls.among(graph, sample_nodes(graph, sample, seed, side), side)
+
+    @classmethod
+    def among(cls, graph: GraphStore, nodes: Array, side: str | None = None) -> "Selection":
+        """These ascending nodes, which in a bipartite graph lie on that side."""
+        columns = range(graph.n_columns)
+        if graph.kind == "bipartite":
+            columns = graph.side("left" if side == "right" else "right")
+        kept = graph.degrees[nodes] > 0
         kept[np.flatnonzero(~kept)[:2]] = True
-        return cls(nodes, kept, degrees[nodes[kept]], len(pool), columns)
+        return cls(nodes, kept, graph.degrees[nodes[kept]], len(graph.side(side)), columns)
 
     @property
     def n(self) -> int:
