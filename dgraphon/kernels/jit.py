@@ -35,6 +35,11 @@ def tight_kernel(function: F) -> F:
     return _compile(function, _nrt=False)
 
 
+def float_kernel(function: F) -> F:
+    """A kernel whose sums the compiler may reorder, so that they vectorise."""
+    return _compile(function, fastmath=True)
+
+
 def _compile(function: F, **options: bool) -> F:
     dispatcher = numba.njit(nogil=True, error_model="numpy", **options)(function)
     # A user's function can change while the package's sources stay the same.
