@@ -53,7 +53,7 @@ def summarise_result(result: Findings, lower_bounds: Array | None = None) -> Sum
     headline = f"{dimension.verdict.capitalize()}: {answer(dimension)}"
     if result.is_sample:
         headline += f", from a sample of {len(result.nodes):,} nodes"
-    notices = list(_notices(result.record["graph"]["info"]))
+    notices = result.record["graph"]["info"].get("dropped", ())
     return Summary(headline, dimension.reason, table, list(_result_facts(result)), notices)
 
 
@@ -121,20 +121,7 @@ def summarise_graph(graph: GraphStore, source: str, is_temporary: bool) -> Summa
     ]
     if not is_temporary:
         facts.append(("Store", str(graph.folder)))
-    return Summary(f"A graph of {_size(graph)}", facts=facts, notices=list(_notices(graph.info)))
-
-
-def _notices(info: Mapping[str, Any]) -> Iterator[str]:
-    """What the source held, and the graph does not."""
-    if info.get("weights_dropped"):
-        yield "Note: varied weights were dropped. --threshold or --keep-strongest uses them."
-    if info.get("directions_dropped"):
-        yield "Note: directions were dropped. --directed uses them."
-    if sides := info.get("two_sides"):
-        yield (
-            f"Note: the graph has two sides, of {sides[0]:,} and {sides[1]:,} nodes, which are "
-            "counted together. --bipartite analyses one side."
-        )
+    return Summary(f"A graph of {_size(graph)}", facts=facts, notices=graph.info.get("dropped", ()))
 
 
 def _source_facts(info: Mapping[str, Any]) -> Facts:

@@ -44,6 +44,7 @@ def _option_differences(old: Findings, new: Findings) -> list[str]:
         {
             **run.options,
             **{name: run.record["graph"]["info"].get(name) for name in _CUTS},
+            "summed": bool(run.record["graph"]["info"].get("summed")),
             "kind": run.shape.kind,
         }
         for run in (old, new)

@@ -233,3 +233,14 @@ def test_the_recipes_keys_admit_only_their_holders(store, run, expected, tmp_pat
         )
         with pytest.raises(OSError):
             distributed.Client(dask.address, security=stranger, timeout=1, set_as_default=False)
+
+
+def test_a_lazy_matrix_is_computed_by_the_workers(start, client, graph, monkeypatch):
+    monkeypatch.setattr("dgraphon.stages.products.TILE", 200)
+    result = dg.analyze(graph)
+    start()
+    wanted, lazy = result.distances().mean(axis=1), result.distance_matrix()
+    # From here on, this process could not read a row of the graph.
+    monkeypatch.setattr("dgraphon.storage.chunks.read_checked", None)
+    assert client.compute(lazy.mean(axis=1)).result() == pytest.approx(wanted)
+    assert client.compute(result.graph.to_dask().sum()).result() == 2 * graph.n_edges

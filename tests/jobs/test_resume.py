@@ -7,6 +7,7 @@ from unittest import mock
 
 import numpy as np
 import pytest
+import xarray as xr
 import zarr
 
 import dgraphon as dg
@@ -180,6 +181,36 @@ def test_a_finished_run_is_replaced_only_by_force_and_only_when_whole(graph, edg
     dg.analyze(graph, output=run, force=True, **TILED)
     assert answer(run) == expected["graph"]
     assert kinds(run) == ["notes.txt", "result", "zarr.json"]
+
+
+def test_a_result_is_whole_at_every_write_that_replaces_it(graph, run, tmp_path, monkeypatch):
+    """What a kill would leave, before each write to the result's folder and to the run's record."""
+    old, left, write = dg.analyze(graph, [0.2], output=run), [], Folder.write
+
+    def copying(self, name, *parts):
+        if name.startswith(("zarr", "radii/")) and self.url in (str(run), str(run / "result")):
+            left.append(shutil.copytree(run, tmp_path / str(len(left))))
+        write(self, name, *parts)
+
+    with monkeypatch.context() as patch:
+        patch.setattr(Folder, "write", copying)
+        new = dg.analyze(graph, [0.2, 0.3], output=run, force=True)
+    assert len(left) > 3
+    for folder, wanted in zip(left, [old] + [new] * (len(left) - 1), strict=True):
+        assert dg.load_result(folder).radii.tolist() == wanted.radii.tolist()
+        with pytest.raises(dg.InputError, match="finished run"):
+            dg.analyze(graph, output=folder)
+        assert xr.open_zarr(folder, group="result")["radius"].size == len(wanted.radii)
+        assert [path.name for path in folder.glob("result*")] == ["result"]
+
+
+@pytest.mark.parametrize("name", ["result", "result/notes.txt", "result/figures/a.png"])
+def test_a_users_own_result_is_left_alone(name, graph, run):
+    (run / name).parent.mkdir(parents=True)
+    (run / name).write_text("mine")
+    with pytest.raises(dg.InputError, match="not dgraphon's"):
+        dg.analyze(graph, output=run, force=True)
+    assert files(run) == {run / name: b"mine"}
 
 
 def test_a_run_that_was_stopped_while_tidying_up_is_tidied(graph, run, expected, monkeypatch):

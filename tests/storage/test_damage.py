@@ -12,7 +12,7 @@ import pytest
 import dgraphon as dg
 from dgraphon.storage.folder import Folder
 from dgraphon.storage.group import Group
-from tests.support.runs import TILED, after, answer, around, interrupted, kinds
+from tests.support.runs import TILED, after, answer, around, interrupted, kinds, on_path
 
 
 def flip(path):
@@ -58,6 +58,27 @@ def test_any_amount_of_damaged_scratch_is_computed_again(step, spared, graph, ru
     dg.analyze(graph, output=run, **TILED)
     assert answer(run) == expected["graph"]
     assert kinds(run) == ["result", "zarr.json"]
+
+
+@pytest.mark.parametrize("path", ["sparse", "coarse"])
+def test_the_sparse_and_coarse_paths_resume_and_mend_at_every_stage(path, run, tmp_path, performed):
+    noise = dg.sample_graph("erdos-renyi", 400, p={"sparse": 0.01, "coarse": 0.3}[path])
+    with on_path(path):
+        dg.analyze(noise, output=tmp_path / "calm", **TILED)
+        stages, tasks = list(dict.fromkeys(stage for stage, _ in performed)), len(performed)
+        assert ("gram-tiles" in stages) == any("coarse" in s for s in stages) == (path == "coarse")
+        performed.clear()
+        for stage in stages:
+            interrupted(stage, noise, output=run)
+        assert len(performed) == tasks
+        for k, stage in enumerate(stages):
+            shutil.rmtree(run)
+            interrupted(stage, noise, output=run)
+            for file in scratch_files(run, f"{stage}/*"):
+                if file.suffix != ".done":
+                    HARMS[k % len(HARMS)](file)
+            dg.analyze(noise, output=run, **TILED)
+            assert answer(run) == answer(tmp_path / "calm"), stage
 
 
 def test_a_damaged_null_graph_is_drawn_again(graph, run):
