@@ -66,7 +66,7 @@ def test_the_sparse_and_coarse_paths_resume_and_mend_at_every_stage(path, run, t
     with on_path(path):
         dg.analyze(noise, output=tmp_path / "calm", **TILED)
         stages, tasks = list(dict.fromkeys(stage for stage, _ in performed)), len(performed)
-        assert ("gram-tiles" in stages) == any("coarse" in s for s in stages) == (path == "coarse")
+        assert ("gram-tiles" in stages) == any("bounds" in s for s in stages) == (path == "coarse")
         performed.clear()
         for stage in stages:
             interrupted(stage, noise, output=run)

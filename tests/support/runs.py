@@ -8,6 +8,8 @@ from unittest import mock
 import dgraphon as dg
 from dgraphon.execution.runner import Runner
 from dgraphon.jobs import analysis
+from dgraphon.planning import planner
+from dgraphon.planning.costs import GRAM_RATE
 from dgraphon.storage.folder import Folder
 from dgraphon.storage.run import open_result
 
@@ -89,12 +91,12 @@ def interrupted(step, source, **options):
         raise AssertionError("the run was not stopped")
 
 
-def with_tiling(**changes):
-    """Force the planner's hand, to reach a path that it keeps for large graphs."""
-    make_plan = analysis.make_plan
+def on_path(path):
+    """Force the "sparse" path, or the "coarse" bounds that the planner keeps for large graphs."""
 
-    def planner(*args):
-        plan = make_plan(*args)
-        return dataclasses.replace(plan, tiling=dataclasses.replace(plan.tiling, **changes))
+    def plan(work, machines, chunk_size):
+        made = planner._first_fit(work, machines, chunk_size, GRAM_RATE, sparse=path == "sparse")
+        coarse = dataclasses.replace(made.tiling, coarse_above=0)
+        return made if path == "sparse" else dataclasses.replace(made, tiling=coarse)
 
-    return mock.patch.object(analysis, "make_plan", planner)
+    return mock.patch.object(analysis, "make_plan", plan)
