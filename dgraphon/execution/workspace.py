@@ -24,7 +24,7 @@ from dgraphon.storage.disk import provided, prune, room_bytes
 from dgraphon.storage.folder import Folder
 from dgraphon.storage.graph import GraphStore
 from dgraphon.storage.group import METADATA, Group, digest, write_group
-from dgraphon.storage.lock import BusyError, Lock
+from dgraphon.storage.lock import BusyError, Lease
 from dgraphon.storage.remote import redact
 from dgraphon.storage.run import SCRATCH, RunFolder
 from dgraphon.storage.scratch import Scratch
@@ -64,7 +64,7 @@ def open_workspace(
         )
         # Never a name of the past, as tasks of an abandoned attempt may yet sweep theirs.
         name = next(earlier, f"{key}-{uuid.uuid4().hex[:16]}")
-        workspace = Workspace(root / name, executor, run.lock if run else Lock())
+        workspace = Workspace(root / name, executor, run.lock if run else None)
         try:
             workspace.open()
             yield workspace
@@ -106,7 +106,7 @@ def _fenced(job: Folder, function: Callable[[Any], Any], item: Any) -> Any:
 class Workspace:
     """Also the mapper for every task that writes in it."""
 
-    def __init__(self, folder: Folder, executor: Executor, lock: Lock) -> None:
+    def __init__(self, folder: Folder, executor: Executor, lock: Lease | None) -> None:
         self.folder, self.executor, self._lock = folder, executor, lock
         earlier = folder.get(_OPEN)
         self.has_work = earlier is not None
@@ -135,10 +135,12 @@ class Workspace:
         self.has_work = True
         try:
             for outcome in self.executor(partial(_fenced, self.folder, function), items, label):
-                self._lock.check()
+                if self._lock:
+                    self._lock.check()
                 yield outcome
         except _RemovedError:
-            self._lock.confirm()
+            if self._lock:
+                self._lock.confirm()
             raise
 
     def place(self, name: str, depends_on: Any) -> Folder:

@@ -40,6 +40,6 @@ def store_gram(
             folder.remove_files(list(filter(_CHUNK.fullmatch, folder.names())))
             unseen = workspace.executor.blind_to(folder, _UNFINISHED)
             write_gram(runner, selection, folder, Threads() if unseen else workspace)
-            flush(folder)
+            flush(folder, *filter(_CHUNK.fullmatch, folder.names()))
             workspace.folder.write(_KEPT, f"{key} {folder}".encode())
         folder.remove(_UNFINISHED)

@@ -14,7 +14,7 @@ from dgraphon.errors import ClusterError, InputError, ResourceError
 from dgraphon.storage.folder import Folder
 from dgraphon.storage.remote import redact
 
-_FULL = (errno.ENOSPC, errno.EDQUOT, errno.EFBIG)
+FULL = (errno.ENOSPC, errno.EDQUOT, errno.EFBIG)
 _PATH_ERRORS = (errno.EROFS, errno.ENAMETOOLONG, errno.ELOOP, errno.EISDIR)
 
 
@@ -77,7 +77,7 @@ def explained_failures() -> Iterator[None]:
         ) from error
     except OSError as error:
         text = redact(str(error))
-        if error.errno in _FULL:
+        if error.errno in FULL:
             raise ResourceError(
                 f"The disk is full: {text}. Free some space, or change --scratch, and run again."
             ) from error

@@ -25,7 +25,9 @@ _RECORD = re.compile(rb'"kind": "\w+",\s+"format": \d')
 
 
 def digest(value: Any) -> str:
-    """SHA-256 of an array's bytes, or of a JSON value."""
+    """SHA-256 of an array's bytes, of its texts as lines, or of a JSON value."""
+    if isinstance(value, np.ndarray) and value.dtype == object:
+        return hashlib.sha256("\n".join(value.tolist()).encode()).hexdigest()
     if isinstance(value, np.ndarray):
         return hashlib.sha256(as_bytes(value).data).hexdigest()
     return hashlib.sha256(json.dumps(value, sort_keys=True).encode()).hexdigest()

@@ -1,21 +1,23 @@
-"""One writer for each output, with nothing to unlock by hand after a kill.
+"""One writer for each output, on any store, with nothing to unlock by hand after a kill.
 
-A disk's own lock is free the moment its holder dies, and stays held while a laptop sleeps. A lease
-can do neither, so it serves only where there is no such lock: object stores, and `nolock` mounts.
+The holder keeps rewriting a file, its lease. One that stands still is free, whatever the clocks
+say. So a holder that was suspended may find the lease gone, and must then touch nothing more.
 """
 
 import contextlib
-import errno
 import logging
 import os
-import sys
+import re
 import threading
 import time
 import uuid
 from collections.abc import Callable, Iterator
+from pathlib import Path
+
+import psutil
 
 from dgraphon.errors import DgraphonError, InputError
-from dgraphon.storage.disk import provided
+from dgraphon.storage.disk import FULL, provided
 from dgraphon.storage.folder import Folder
 
 log = logging.getLogger("dgraphon")
@@ -29,19 +31,6 @@ class BusyError(InputError):
 
 def _busy(folder: Folder) -> BusyError:
     return BusyError(f"Another dgraphon is writing to {folder}. Wait for it, or write elsewhere.")
-
-
-def flock(descriptor: int) -> bool:
-    """Try for a lock that the system frees when its holder dies. OSError where there is none."""
-    if sys.platform == "win32":
-        raise OSError(errno.ENOSYS, "no flock")
-    import fcntl
-
-    try:
-        fcntl.flock(descriptor, fcntl.LOCK_EX | fcntl.LOCK_NB)
-    except BlockingIOError:
-        return False
-    return True
 
 
 @contextlib.contextmanager
@@ -63,94 +52,114 @@ def repeating(action: Callable[[], object], seconds: float) -> Iterator[None]:
         thread.join(seconds)
 
 
-class Lock:
-    """Held for as long as the process lives."""
+def _identity(pid: int) -> str:
+    """A process as "place,pid,start", where the place is one boot of a machine or container.
 
-    def check(self) -> None:
-        """Raise if the lock is known to be lost. Costs nothing."""
-
-    def confirm(self) -> None:
-        """Raise unless the lock is held now. Call it before anything that cannot be undone."""
-
-
-@contextlib.contextmanager
-def locked(folder: Folder) -> Iterator[Lock]:
-    """Leaves no lock file, and no folder that was made only for it."""
-    with provided(folder), contextlib.ExitStack() as stack:
-        if folder.is_local and _lock_file(folder, stack):
-            yield Lock()
-            return
-        lease = _Lease(folder)
-        stack.callback(lease.release)
-        stack.enter_context(repeating(lease.renew, BEAT_SECONDS))
-        yield lease
-
-
-def _lock_file(folder: Folder, stack: contextlib.ExitStack) -> bool:
-    """False if this file system has no locks."""
-    path = f"{folder.url}/{LOCK}"
-    while True:
-        with contextlib.ExitStack() as attempt:
-            file = attempt.enter_context(open(path, "ab"))
-            try:
-                if not flock(file.fileno()):
-                    raise _busy(folder)
-            except OSError:
-                return False
-            # The last holder deletes the file as it leaves, and a lock on that one means nothing.
-            with contextlib.suppress(FileNotFoundError):
-                if os.path.samestat(os.fstat(file.fileno()), os.stat(path)):
-                    attempt.callback(folder.remove, LOCK)
-                    stack.push(attempt.pop_all())
-                    return True
-
-
-class _Lease(Lock):
-    """The holder keeps rewriting a file. One that stands still is free, whatever the clocks say.
-
-    So a holder that was suspended may find the lease gone, and must then touch nothing more.
+    The start is empty if the process has ended. Only Linux tells all this.
     """
+    try:
+        boot = Path("/proc/sys/kernel/random/boot_id").read_text().strip()
+        place = f"{boot}/{os.readlink('/proc/self/ns/pid')}"
+    except OSError:
+        return "unknown"
+    with contextlib.suppress(psutil.Error):
+        if (process := psutil.Process(pid)).status() != psutil.STATUS_ZOMBIE:
+            return f"{place},{pid},{process.create_time() - psutil.boot_time():.2f}"
+    return f"{place},{pid},"
 
+
+def _holder_lives(lease: bytes) -> bool | None:
+    """None unless the holder was another process that this one could see."""
+    found = re.match(r"\w+ (([^,]+),(\d{1,9}),\S+) ", lease.decode("latin-1"))
+    if found is None or int(found[3]) == os.getpid():
+        return None
+    now = _identity(int(found[3]))
+    return now == found[1] if now.startswith(f"{found[2]},") else None
+
+
+class Lease:
     def __init__(self, folder: Folder) -> None:
-        self._folder, self._token, self._lost = folder, uuid.uuid4().hex.encode(), False
-        seen, deadline = folder.get(LOCK), time.monotonic() + EXPIRY_SECONDS
-        if seen:
-            log.warning("%s is locked: watching for up to %.0f s", folder, EXPIRY_SECONDS)
-        while seen and time.monotonic() < deadline:
-            time.sleep(BEAT_SECONDS / 2)
-            if (now := folder.get(LOCK)) and now != seen:
+        self._folder, self._lost, self._turn = folder, False, threading.Lock()
+        self._token = f"{uuid.uuid4().hex} {_identity(os.getpid())} ".encode()
+        if not self._create():
+            self._wait_until_free()
+            folder.write(LOCK, self._token)
+            if not self._settled():
                 raise _busy(folder)
-            seen = now
-        folder.write(LOCK, self._token)
-        self._settle()
+        self._renewed = time.time()
+
+    def _create(self) -> bool:
+        """Create-if-absent, which not every object store has."""
+        if not self._folder.is_local:
+            return False
+        try:
+            with open(f"{self._folder.url}/{LOCK}", "xb") as file:
+                file.write(self._token)
+        except FileExistsError:
+            return False
+        except OSError as error:
+            if error.errno in FULL:
+                self._folder.remove(LOCK)
+            raise
+        return True
+
+    def _wait_until_free(self) -> None:
+        seen, deadline = self._folder.get(LOCK), time.monotonic() + EXPIRY_SECONDS
+        if seen is None or (lives := _holder_lives(seen)) is False:
+            return
+        # A holder on this machine may only have been stopped with Ctrl-Z.
+        if lives and self._folder.is_local:
+            raise _busy(self._folder)
+        log.warning("%s is locked: watching for up to %.0f s", self._folder, EXPIRY_SECONDS)
+        while time.monotonic() < deadline:
+            time.sleep(BEAT_SECONDS / 2)
+            if (now := self._folder.get(LOCK)) is None:
+                return
+            if now != seen:
+                raise _busy(self._folder)
 
     def _held(self) -> bool:
         self._lost = self._lost or not (self._folder.get(LOCK) or b"").startswith(self._token)
         return not self._lost
 
-    def _settle(self) -> None:
-        # Of two that claim it at once, the later write wins and the other sees that.
+    def _settled(self) -> bool:
+        """Of two that write it at once, the later wins and the other sees that."""
         time.sleep(BEAT_SECONDS / 2)
-        if not self._held():
-            raise _busy(self._folder)
+        return self._held()
 
     def renew(self) -> None:
-        if self._held():
-            self._folder.write(LOCK, self._token, uuid.uuid4().hex.encode())
+        with self._turn:
+            if self._held():
+                # A full disk must not keep the holder from tidying up.
+                with contextlib.suppress(OSError):
+                    self._folder.write(LOCK, self._token, uuid.uuid4().hex.encode())
+                    if time.time() - self._renewed > EXPIRY_SECONDS / 2:
+                        self._settled()
+                    self._renewed = time.time()
 
     def check(self) -> None:
+        """Raise if the lease is known to be lost. Costs nothing."""
         if self._lost:
             raise BusyError(
                 f"Another dgraphon took over {self._folder} while this one stood still."
             )
 
     def confirm(self) -> None:
+        """Raise unless the lease is held now. Call it before anything that cannot be undone."""
         self.renew()
         self.check()
-        self._settle()
 
     def release(self) -> None:
-        with contextlib.suppress(OSError, DgraphonError):
+        with self._turn, contextlib.suppress(OSError, DgraphonError):
             if self._held():
                 self._lost = True
                 self._folder.remove_files([LOCK])
+
+
+@contextlib.contextmanager
+def locked(folder: Folder) -> Iterator[Lease]:
+    """Leaves no lock file, and no folder that was made only for it."""
+    with provided(folder), contextlib.ExitStack() as stack:
+        stack.callback((lease := Lease(folder)).release)
+        stack.enter_context(repeating(lease.renew, BEAT_SECONDS))
+        yield lease

@@ -17,14 +17,14 @@ from dgraphon.storage.disk import flush, prune
 from dgraphon.storage.folder import PARTIAL, Folder
 from dgraphon.storage.graph import GraphStore
 from dgraphon.storage.group import METADATA, Group, Variable, digest, probe, write_group
-from dgraphon.storage.lock import LOCK, BusyError, Lock, locked
+from dgraphon.storage.lock import LOCK, BusyError, Lease, locked
 
 REPORT = "report.html"
 SCRATCH = "dgraphon-scratch"
 RESULT = "result"
 _RESULT_ASIDE = re.compile(r"result-[0-9a-f]{16}")
 _RESULT_FILE = re.compile(rf"((\w+/)?{METADATA}|\w+/c(\.\d+)+)({PARTIAL})?")
-_OURS = re.compile(rf"(graph|result|ingest)-[0-9a-f]{{16}}|({METADATA}|{REPORT}){PARTIAL}")
+_OURS = re.compile(rf"(graph|result|ingest)-[0-9a-f]{{16}}|({METADATA}|{REPORT}|{LOCK}){PARTIAL}")
 
 
 def _is_result(folder: Folder) -> bool:
@@ -79,7 +79,7 @@ def _finished(folder: Folder) -> InputError:
 class RunFolder:
     """A run being written, under its folder's lock. `writing` makes one."""
 
-    def __init__(self, folder: Folder, scratch: Folder | None, lock: Lock) -> None:
+    def __init__(self, folder: Folder, scratch: Folder | None, lock: Lease) -> None:
         self.folder, self.lock = folder, lock
         # Outputs may share a scratch folder, and each sweeps only its own part.
         self.scratch = (

@@ -1,19 +1,32 @@
 """Private temporary folders. Those of a killed process go when the next one is made."""
 
 import contextlib
+import errno
 import glob
 import os
 import shutil
 import socket
+import sys
 import tempfile
 import weakref
-
-from dgraphon.storage.lock import flock
 
 _PREFIX = "dgraphon-"
 # Hosts may share a temporary folder without sharing its locks, so each sweeps only its own.
 _MARK = f"dgraphon-temporary-{socket.gethostname()}"
 _open: "weakref.WeakSet[Temporary]" = weakref.WeakSet()
+
+
+def _flock(descriptor: int) -> bool:
+    """Try for a lock that the system frees when its holder dies. OSError where there is none."""
+    if sys.platform == "win32":
+        raise OSError(errno.ENOSYS, "no flock")
+    import fcntl
+
+    try:
+        fcntl.flock(descriptor, fcntl.LOCK_EX | fcntl.LOCK_NB)
+    except BlockingIOError:
+        return False
+    return True
 
 
 class Temporary:
@@ -27,7 +40,7 @@ class Temporary:
         _open.add(self)
         # Named only once locked, so that no sweep takes a folder that is just being made.
         with contextlib.suppress(OSError):
-            if flock(descriptor):
+            if _flock(descriptor):
                 os.rename(unnamed, os.path.join(self.path, _MARK))
 
     def close(self) -> None:
@@ -52,5 +65,5 @@ def _sweep() -> None:
             folder = os.path.dirname(mark)
             if os.lstat(folder).st_uid == os.getuid():
                 with open(mark, "rb+") as file:
-                    if flock(file.fileno()):
+                    if _flock(file.fileno()):
                         shutil.rmtree(folder, ignore_errors=True)

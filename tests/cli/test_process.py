@@ -35,7 +35,7 @@ def test_kills_of_workers_and_of_the_job_lose_only_time(edges, run, expected, te
     job.check(expected["edges"])
     assert job.done and dg.load_result(run).provenance["attempts"] == 2
     assert not list(temp.iterdir())
-    # Dask has nothing to say, even about the dead. The lock was free at once: no lease does that.
+    # Dask has nothing to say, even about the dead. And the lock was free at once.
     for line in job.log.read_text().splitlines():
         assert re.match(r"\d{4}-\d\d-\d\dT[\d:]{8} ", line) and "locked" not in line, line
 

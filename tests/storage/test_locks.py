@@ -1,28 +1,21 @@
-import errno
+import signal
+import sys
 
 import pytest
 
 import dgraphon as dg
 from dgraphon.storage import lock
+from dgraphon.storage.folder import Folder
+from tests.support.processes import running, until
 from tests.support.runs import answer, around, files, kinds
 
 
 @pytest.fixture
 def leases(monkeypatch):
-    """A file system without locks gets a lease, as an object store does."""
-
-    def unsupported(_):
-        raise OSError(errno.ENOLCK, "No locks available")
-
-    monkeypatch.setattr(lock, "flock", unsupported)
     monkeypatch.setattr(lock, "BEAT_SECONDS", 0.02)
 
 
-@pytest.mark.parametrize("leased", [False, True])
-def test_a_second_writer_is_refused_while_the_first_lives(leased, request, graph, run, expected):
-    if leased:
-        request.getfixturevalue("leases")
-
+def test_a_second_writer_is_refused_while_the_first_lives(leases, graph, run, expected):
     def second():
         with pytest.raises(dg.InputError, match="Another dgraphon"):
             dg.analyze(graph, output=run, force=True, rho=0.5)
@@ -31,6 +24,25 @@ def test_a_second_writer_is_refused_while_the_first_lives(leased, request, graph
         dg.analyze(graph, output=run)
     assert answer(run) == expected["graph"]
     assert kinds(run) == ["result", "zarr.json"]
+
+
+@pytest.mark.skipif(sys.platform != "linux", reason="only Linux tells whether a holder lives")
+def test_a_stopped_holder_keeps_a_disk_and_a_killed_one_frees_it_at_once(leases, run, monkeypatch):
+    script = (
+        "import sys, time; from dgraphon.storage import folder, lock\n"
+        "with lock.locked(folder.Folder(sys.argv[1])): time.sleep(300)"
+    )
+    with running(sys.executable, "-c", script, run) as holder:
+        until(lambda: Folder(run).get(lock.LOCK))
+        holder.send_signal(signal.SIGSTOP)
+        monkeypatch.setattr(lock, "EXPIRY_SECONDS", 0)
+        with pytest.raises(dg.InputError, match="Another dgraphon"), lock.locked(Folder(run)):
+            pass
+    monkeypatch.setattr(lock, "EXPIRY_SECONDS", float("inf"))
+    monkeypatch.setattr(lock.log, "warning", pytest.fail)
+    with lock.locked(Folder(run)):
+        pass
+    assert not list(run.iterdir())
 
 
 def test_a_lease_that_stands_still_is_free(leases, graph, run, monkeypatch):
