@@ -58,7 +58,7 @@ def _report(error: BaseException) -> int:
         error.show()
         return InputError.exit_code
     if isinstance(error, DgraphonError):
-        click.echo(f"Error: {printable(str(error))}", err=True)
+        click.echo("\n".join(map(printable, f"Error: {error}".split("\n"))), err=True)
         return error.exit_code
     from dgraphon.storage.remote import redact
 

@@ -1,6 +1,7 @@
 """Progress of one step: a bar on a terminal or in a notebook, and plain log lines elsewhere."""
 
 import logging
+import re
 import sys
 import time
 from typing import Any
@@ -13,6 +14,8 @@ _DELAY = 0.5
 
 class Progress:
     def __init__(self, label: str, total: int, show: bool | None) -> None:
+        # The digest that ends some stages' names means nothing to a reader.
+        label = re.sub(r"-[0-9a-f]{12}$", "", label)
         self._label, self._total, self._done = label, total, 0
         self._start = self._logged = time.monotonic()
         self._bar: Any = None

@@ -92,4 +92,5 @@ def _pairwise(name: str, block: Any, nodes: Array, graph: GraphStore, dtype: typ
 
     pieces = da.from_array(nodes, chunks=batch_size(graph))
     meta: Array = np.empty((0, 0), dtype)
-    return da.blockwise(block, "ij", pieces, "i", pieces, "j", meta=meta, token=name)
+    axes = "ij", pieces, "i", pieces, "j"
+    return da.blockwise(block, *axes, meta=meta, token=name, align_arrays=False)

@@ -84,6 +84,7 @@ def test_a_declared_array_reaches_storage_xarray_and_the_table(graph, run, monke
         assert table["x2"].tolist() == (2 * table["id"] + 1).tolist()
 
 
+@pytest.mark.filterwarnings("error")
 @pytest.mark.parametrize("kind", ["geometric", "sparse"])
 @pytest.mark.parametrize("sample", [None, 100])
 def test_lazy_matrices_are_dask_arrays_that_read_nothing_until_asked(kind, sample, monkeypatch):
