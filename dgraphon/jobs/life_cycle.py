@@ -67,7 +67,8 @@ def carry_out(
         if run is not None:
             if graph.is_temporary or run.holds(store):
                 record["graph"] |= {"url": None, "relative": None, "embedded": run.embed(store)}
-            run.commit(record, labelled.variables(findings), workspace.folder.name)
+            stored = run.commit(record, labelled.variables(findings), workspace.folder.name)
+            findings.record = stored.record
         # The result is safe. If the workers cannot help to tidy up, closing the workspace does it.
         with contextlib.suppress(DgraphonError):
             analysis.release_large_scratch()

@@ -6,7 +6,7 @@ from typing import Any
 from dgraphon.common import Array
 from dgraphon.results.arrays import ARRAYS, NODE, RADIUS, SIDE_NODE
 from dgraphon.results.findings import Findings
-from dgraphon.storage.group import Group, Variable
+from dgraphon.storage.group import Group, Variable, attributes
 from dgraphon.storage.ids import decode_ids, encode_ids, plain_ids
 
 
@@ -39,7 +39,8 @@ def dataset(findings: Findings) -> Any:
     import xarray
 
     arrays = {name: tuple(variable) for name, variable in variables(findings).items()}
-    return xarray.Dataset(arrays, attrs={"dgraphon": dict(findings.record)})
+    # A copy, so that changing the dataset leaves the result alone.
+    return xarray.Dataset(arrays, attrs=attributes(findings.record)).copy(deep=True)
 
 
 def as_json(findings: Findings) -> dict[str, Any]:

@@ -48,6 +48,10 @@ def _chunked(
     return ChunkedArray(folder, shape, (rows, *(max(1, k) for k in shape[1:])), dtype, axes=axes)
 
 
+def attributes(record: Mapping[str, Any]) -> dict[str, Any]:
+    return {"dgraphon": record, "sha256": digest(record)}
+
+
 def write_group(
     folder: Folder,
     kind: str,
@@ -62,10 +66,10 @@ def write_group(
     """
 
     def write(item: tuple[str, Variable]) -> tuple[str, dict[str, Any]]:
-        name, (axes, values, attributes) = item
+        name, (axes, values, said) = item
         dtype = TEXT if values.dtype == object else values.dtype.name
         array = _chunked(folder / name, values.shape, dtype, axes)
-        array.create(**attributes)
+        array.create(**said)
         rows = array.chunks[0]
         for k, start in enumerate(range(0, len(values), rows)):
             array.write((k,) + (0,) * (values.ndim - 1), values[start : start + rows])
@@ -73,8 +77,7 @@ def write_group(
 
     listed = dict(folder.each(write, (arrays or {}).items()))
     record = {"kind": kind, "format": FORMAT_VERSION, **record, "arrays": listed}
-    attributes = {"dgraphon": record, "sha256": digest(record)}
-    group = {"zarr_format": 3, "node_type": "group", "attributes": attributes}
+    group = {"zarr_format": 3, "node_type": "group", "attributes": attributes(record)}
     if found := dict(filter(None, folder.each(partial(_metadata, folder), members))):
         group["consolidated_metadata"] = {
             "kind": "inline",
@@ -105,16 +108,16 @@ class Group:
             return None
         try:
             group = json.loads(text)
-            attributes = dict(group.get("attributes") or {})
+            stated = dict(group.get("attributes") or {})
             members = dict(group.get("consolidated_metadata") or {})
         except (ValueError, TypeError, AttributeError):
             raise DamagedError.at(folder / METADATA, "damaged: it is not zarr metadata") from None
-        if "dgraphon" not in attributes and not _RECORD.search(text):
+        if "dgraphon" not in stated and not _RECORD.search(text):
             return None
-        record = attributes.get("dgraphon", {})
+        record = stated.get("dgraphon", {})
         # zarr leaves our checksum out if it consolidates the metadata anew.
         sound = "sha256" not in members or members["sha256"] == digest(members.get("metadata"))
-        if digest(record) != attributes.get("sha256") or not sound:
+        if digest(record) != stated.get("sha256") or not sound:
             raise DamagedError.at(folder / METADATA, "damaged: its checksum does not match")
         if record["format"] > FORMAT_VERSION:
             raise InputError(

@@ -168,12 +168,12 @@ class RunFolder:
             graph.copy_to(self.folder / name)
         return name
 
-    def commit(self, record: Mapping[str, Any], arrays: Mapping[str, Variable], job: str) -> None:
+    def commit(self, record: Mapping[str, Any], arrays: Mapping[str, Variable], job: str) -> Group:
         """Make the result visible. `job` names its scratch, which is then of no more use."""
         self.lock.confirm()
         name = f"result-{uuid.uuid4().hex[:16]}" if RESULT in self.folder.names() else RESULT
         graph = record["graph"]["embedded"]
-        write_group(self.folder / name, "result", record, arrays)
+        result = write_group(self.folder / name, "result", record, arrays)
         written = [name, graph] if graph else [name]
         for each in written:
             flush(self.folder / each)
@@ -185,6 +185,7 @@ class RunFolder:
             raise
         self.folder.remove(REPORT)
         self._settle(self._record(result=name, graph=graph, job=job))
+        return Group(self.folder / RESULT, result.record)
 
     def _record(self, result: str | None, graph: str | None, job: str | None) -> Group:
         members = []

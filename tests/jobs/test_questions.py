@@ -2,6 +2,7 @@
 
 import itertools
 
+import networkx as nx
 import numpy as np
 import pytest
 import scipy.optimize
@@ -132,3 +133,12 @@ def test_a_result_is_tested_as_it_was_analysed():
     assert dg.packing_test(result, sample=100).sample == 100
     with pytest.raises(dg.InputError, match="threshold"):
         dg.packing_test(result, threshold=0.5)
+
+
+def test_the_null_model_of_a_sample_covers_the_same_nodes(monkeypatch):
+    named = nx.relabel_nodes(nx.from_numpy_array(random_graph("geometric", 200)), "n{}".format)
+    monkeypatch.setattr("dgraphon.jobs.null.draw_null", lambda *_: unnamed.store)
+    graph = dg.open_graph(named)
+    unnamed = dg.open_graph(graph.to_scipy())
+    result = dg.analyze(graph, sample=40, null=True)
+    assert np.array_equal(result.null_covering_numbers, result.covering_numbers)

@@ -30,7 +30,7 @@ def test_xarray_opens_a_run_as_the_result_has_it(name, sample, run):
     source = a if name is None else nx.relabel_nodes(network, name)
     result = dg.analyze(source, sample=sample, null=True, output=run)
     data, ids = opened(run), result.node_ids
-    xr.testing.assert_equal(data, result.to_xarray())
+    xr.testing.assert_identical(data, result.to_xarray())
     assert data["covering_numbers"].dims == ("radius",) and data["neighbors"].dims == ("node",)
     assert data["covering_numbers"].sel(radius=result.radii[3]) == result.covering_numbers[3]
     assert data["node"].values.tolist() == ids[result.nodes].tolist()
