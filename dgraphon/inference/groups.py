@@ -1,0 +1,61 @@
+"""How many kinds of node the modes show, who belongs to which, and whether that explains them."""
+
+import warnings
+
+import numpy as np
+
+from dgraphon.common import Array
+from dgraphon.inference.latent_constants import LATENT, LatentConstants
+
+# Modes that do not stand out still help to divide the nodes further, when that is asked for.
+_LEAST_MODES, _FAINT = 8, 0.25
+
+
+def count_modes(nodes: int, strengths: Array, constants: LatentConstants = LATENT) -> int:
+    """The modes that stand out. The largest of noise strays from its limit by about n^(−2/3)."""
+    margin = constants.noise_margin + constants.small_graph_margin * nodes ** (-2 / 3)
+    return int(np.count_nonzero(strengths > 1 + margin))
+
+
+def signals(strengths: Array) -> Array:
+    """The t of each mode: noise lifts a signal t > 1 to (t + 1/t) / 2, and is 1/t² of its vector."""
+    strengths = np.maximum(strengths, 1)
+    return np.asarray(strengths + np.sqrt(strengths**2 - 1))
+
+
+def feature_weights(strengths: Array, count: int, dimensions: int) -> Array:
+    """For the degree mode, and then each mode that is used."""
+    weights = strengths[: max(count, _LEAST_MODES, dimensions)].copy()
+    weights[count:] *= _FAINT
+    return np.append(max(weights[0], 1), weights)
+
+
+def divide(landmarks: Array, k: int) -> Array:
+    """k groups of points: Ward's, which misses no cluster as random starts do, then k-means."""
+    if k == 1:
+        return np.zeros(len(landmarks), np.int64)
+    from scipy.cluster import hierarchy, vq
+
+    points = landmarks.astype(np.float64)
+    labels = hierarchy.fcluster(hierarchy.ward(points), k, "maxclust") - 1
+    centers = np.stack([points[labels == g].mean(axis=0) for g in range(labels.max() + 1)])
+    with warnings.catch_warnings(action="ignore"):  # of an empty group, which is seen to below
+        polished = vq.kmeans2(points, centers, minit="matrix")[1]
+    return np.asarray(polished if len(np.unique(polished)) == len(centers) else labels)
+
+
+def by_size(labels: Array) -> Array:
+    """Numbered from the largest group down, with no number skipped. −1 stays."""
+    order = np.argsort(-np.bincount(labels + 1)[1:], kind="stable")
+    return np.asarray(np.append(np.argsort(order), -1)[labels])
+
+
+def unexplained(modes: Array, degree_mode: Array, labels: Array, strengths: Array) -> float:
+    """Over the modes, the largest share that is neither the same within each group nor noise.
+
+    The rows are a sample in proportion to the squared degree mode, or all of the nodes.
+    """
+    values, sizes = modes / degree_mode[:, None], np.maximum(np.bincount(labels), 1)
+    between = [(np.bincount(labels, column) ** 2 / sizes).sum() for column in values.T]
+    within = 1 - np.array(between) / np.maximum(np.square(values).sum(axis=0), 1e-30)
+    return float(np.max(within - signals(strengths) ** -2, initial=0))

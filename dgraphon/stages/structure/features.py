@@ -1,0 +1,97 @@
+"""From the modes to the nodes: samples of their rows, each node's nearest landmark, and a map."""
+
+from typing import NamedTuple
+
+import numpy as np
+
+from dgraphon.common import Array
+from dgraphon.execution.runner import Runner, Task
+from dgraphon.stages import records
+from dgraphon.stages.structure.floats import one_thread, stream
+from dgraphon.stages.structure.spectrum import Spectrum
+
+_ROWS_AT_ONCE = 1024
+
+
+class Rows(NamedTuple):
+    """Some nodes of the analysed side."""
+
+    keys: Array  # the sample is the nodes with the lowest
+    nodes: Array
+    modes: Array  # float32[node, mode]
+    degree_mode: Array  # float32[node]
+
+
+class Placed(NamedTuple):
+    cells: Array  # int16[node], its nearest landmark, or −1 if it is isolated
+    coordinates: Array  # float32[node, dimension]
+
+
+def sample_rows(runner: Runner, spectrum: Spectrum, size: int, seed: int, even: bool) -> Rows:
+    """Linked nodes, by their degrees; or, if `even`, so that small groups get their share too."""
+    stage, tasks = f"structure-sample-{int(even)}", len(spectrum.matrix.cuts)
+    parts = records.collect(runner, stage, Rows, _sample, spectrum, size, seed, even, tasks=tasks)
+    return _lowest(records.joined(parts), size)
+
+
+def _lowest(rows: Rows, size: int) -> Rows:
+    kept = np.argsort(rows.keys, kind="stable")[:size]
+    return Rows(*(field[kept] for field in rows))
+
+
+def _side_rows(task: Task, spectrum: Spectrum, columns: int) -> tuple[Array, Array, Array]:
+    """(nodes, modes, degree mode) for the analysed nodes in the task's block."""
+    side, rows = spectrum.matrix.side, spectrum.matrix.cuts[task.index]
+    nodes = np.arange(max(rows.start, side.start), min(rows.stop, side.stop))
+    modes, degree_mode = spectrum.modes(task, task.index, columns)
+    return nodes, modes[nodes - rows.start], degree_mode[nodes - rows.start]
+
+
+@one_thread()
+def _sample(task: Task, spectrum: Spectrum, size: int, seed: int, even: bool) -> Rows:
+    nodes, modes, degree_mode = _side_rows(task, spectrum, len(spectrum.strengths))
+    weights = degree_mode**2
+    if even:
+        # Each mode's squares sum to 1, and are large on the nodes that it sets apart.
+        apart = np.square(modes[:, : spectrum.count]).sum(axis=1) / max(spectrum.count, 1)
+        weights = apart + 1 / len(spectrum.matrix.side)
+    draws = stream(seed, task.stage, task.index).exponential(size=len(nodes))
+    (linked,) = np.nonzero(degree_mode)
+    keys = draws[linked] / weights[linked]
+    chosen = linked[kept := np.argsort(keys, kind="stable")[:size]]
+    return Rows(keys[kept], nodes[chosen], modes[chosen], degree_mode[chosen])
+
+
+def features(modes: Array, degree_mode: Array, weights: Array) -> Array:
+    """Rows of length 1, which leaves out each node's degree. weights[0] is the degree mode's."""
+    rows = np.column_stack([degree_mode, modes[:, : len(weights) - 1]]) * weights.astype(np.float32)
+    return np.asarray(rows / np.maximum(np.linalg.norm(rows, axis=1, keepdims=True), 1e-30))
+
+
+def nearest_landmarks(points: Array, landmarks: Array) -> Array:
+    halves, cells = np.square(landmarks).sum(axis=1) / 2, np.empty(len(points), np.int16)
+    for start in range(0, len(points), _ROWS_AT_ONCE):
+        closeness = points[start : start + _ROWS_AT_ONCE] @ landmarks.T
+        closeness -= halves
+        cells[start : start + _ROWS_AT_ONCE] = closeness.argmax(axis=1)
+    return cells
+
+
+def place_nodes(
+    runner: Runner, spectrum: Spectrum, weights: Array, landmarks: Array, dimensions: int
+) -> Placed:
+    """The map is the features' principal components, as the landmarks show them."""
+    center = landmarks.mean(axis=0)
+    axes = np.linalg.svd(landmarks - center, full_matrices=False)[2][:dimensions].T
+    axes = np.pad(axes, [(0, 0), (0, dimensions - axes.shape[1])])
+    arguments, tasks = (spectrum, weights, landmarks, axes), len(spectrum.matrix.cuts)
+    stage = f"structure-place-{dimensions}"
+    return records.joined(records.collect(runner, stage, Placed, _place, *arguments, tasks=tasks))
+
+
+@one_thread()
+def _place(task: Task, spectrum: Spectrum, weights: Array, landmarks: Array, axes: Array) -> Placed:
+    _, modes, degree_mode = _side_rows(task, spectrum, len(weights) - 1)
+    points, linked = features(modes, degree_mode, weights), degree_mode > 0
+    cells = np.where(linked, nearest_landmarks(points, landmarks), np.int16(-1))
+    return Placed(cells, (points - landmarks.mean(axis=0)) @ axes * linked[:, None])

@@ -1,0 +1,106 @@
+"""A map of a large world, from how many steps apart its nodes are."""
+
+import math
+from typing import NamedTuple
+
+import numpy as np
+
+from dgraphon.common import Array, round_up
+from dgraphon.execution.runner import Task
+from dgraphon.kernels import diffusion
+from dgraphon.kernels.diffusion import Links
+from dgraphon.planning.structure import panel_width
+from dgraphon.stages.structure import links as graphs
+from dgraphon.stages.structure.floats import one_thread
+from dgraphon.stages.structure.skeleton import Level, Walk, ground_level, take_step
+
+# Steps say where nodes are once they are this many times as far apart as in a random graph.
+LARGE_WORLD = 1.8
+_PIVOTS = 24
+_MOST_PIECES, _LEAST_PIECE = 256, 8
+_SMOOTHING_STEPS = 3
+
+
+class Layout(NamedTuple):
+    coordinates: Array  # float32[node, dimension], in steps; no rows if the world is small
+
+
+@one_thread()
+def lay_out(task: Task, level: Level, dimensions: int, without_shortcuts: bool) -> Layout:
+    whole = level.whole(task)
+    links = graphs.without_shortcuts(whole) if without_shortcuts else whole
+    parts = graphs.pieces(links)
+    ranked = np.argsort(-parts.sizes, kind="stable")[:_MOST_PIECES]
+    # The last column says which nodes have a place.
+    places = np.zeros((level.size, round_up(dimensions + 1, 16)), np.float32)
+    members = [parts.order[parts.starts[k] : parts.starts[k + 1]] for k in ranked]
+    members, maps = [nodes for nodes in members if len(nodes) >= _LEAST_PIECE], []
+    for nodes in members:
+        hops = _hops_from_pivots(links, nodes, max(_PIVOTS, 2 * dimensions))
+        branching = max(2, np.diff(links.starts)[nodes].mean())
+        if not maps and hops.mean() < LARGE_WORLD * math.log(len(nodes), branching):
+            break
+        maps.append(_scaled(hops, dimensions))
+    if not maps:
+        return Layout(np.empty((0, dimensions), np.float32))
+    for nodes, placed in zip(members, _side_by_side(maps), strict=True):
+        places[nodes, :dimensions], places[nodes, -1] = placed, 1
+    # Smoothing evens out the whole steps, and places the nodes that only shortcuts reach.
+    for _ in range(_SMOOTHING_STEPS):
+        places = _stepped(links, places)
+        places = np.where(places[:, -1:] > 0, places, _stepped(whole, places))
+    places = np.vstack([places / np.maximum(places[:, -1:], 1e-30), np.zeros_like(places[:1])])
+    coordinates = places[:, :dimensions][level.owners(task)]
+    if level.depth and not without_shortcuts:
+        _part_merged_nodes(Walk(task, ground_level(level.matrix, len(coordinates))), coordinates)
+    return Layout(coordinates)
+
+
+def _stepped(links: Links, field: Array) -> Array:
+    take_step(links, graphs.masses(links), field, 0, out := np.zeros_like(field))
+    return out
+
+
+def _part_merged_nodes(walk: Walk, coordinates: Array) -> None:
+    width = panel_width(len(coordinates))
+    for first in range(0, coordinates.shape[1], width):
+        columns = coordinates[:, first : first + width]
+        field = np.pad(columns, [(0, 0), (0, width - columns.shape[1])])
+        columns[:] = walk.smoothed(field, _SMOOTHING_STEPS)[:, : columns.shape[1]]
+
+
+def _hops_from_pivots(links: Links, nodes: Array, count: int) -> Array:
+    """[pivot, node] within one piece. Each pivot is the node farthest from those before it."""
+    hops, order = np.full(graphs.size(links), -1), np.empty(len(nodes), np.int64)
+    found, nearest = np.empty((min(count, len(nodes)), len(nodes))), np.arange(len(nodes)) + 1e9
+    for row in found:
+        hops[nodes] = -1
+        diffusion.search(links, nodes[[np.argmax(nearest)]], hops, order)
+        row[:] = hops[nodes]
+        nearest = np.minimum(nearest, row)
+    return found
+
+
+def _scaled(hops: Array, dimensions: int) -> Array:
+    """Pivot MDS (Brandes and Pich, 2006): classical scaling from a few rows of the distances."""
+    inner = hops**2 / -2
+    inner -= inner.mean(axis=0)
+    inner -= inner.mean(axis=1, keepdims=True)
+    squares, axes = (part[..., ::-1][..., :dimensions] for part in np.linalg.eigh(inner @ inner.T))
+    units = (hops.shape[1] / len(hops) / np.maximum(squares, 1e-6)) ** 0.25
+    return np.pad(inner.T @ axes * units, [(0, 0), (0, dimensions - len(units))])
+
+
+def _side_by_side(maps: list[Array]) -> list[Array]:
+    """The largest piece keeps its place, and the others stand in rows below it."""
+    boxes = np.array([np.ptp(piece[:, :2], axis=0) for piece in maps])
+    gap = 2 + 0.05 * boxes[0, 0]
+    width = max(boxes[0, 0], math.sqrt(np.prod(boxes + gap, axis=1).sum()))
+    left, bottom = maps[0][:, :2].min(axis=0)
+    x, top = width, bottom
+    for piece, box in zip(maps[1:], boxes[1:], strict=True):
+        if x + box[0] > width:
+            x, top = 0, bottom - gap
+        piece[:, :2] += (left + x, top - box[1]) - piece[:, :2].min(axis=0)
+        x, bottom = x + box[0] + gap, min(bottom, top - box[1])
+    return maps

@@ -1,0 +1,121 @@
+"""Weighted graphs that are small enough to hold, and the ways in which they are cut down."""
+
+from collections.abc import Iterable
+from typing import NamedTuple
+
+import numpy as np
+
+from dgraphon.common import Array
+from dgraphon.kernels import diffusion
+from dgraphon.kernels.diffusion import Links
+from dgraphon.storage.graph import offsets
+
+# A link counts in full once its detours carry this share of the typical link's, and is dropped
+# when it would count for less than the second share.
+FULL_SUPPORT, LEAST_SUPPORT = 0.7, 0.02
+_WIDEST_DETOUR = 256
+
+
+class Pieces(NamedTuple):
+    """Connected pieces. Piece k is order[starts[k]:starts[k + 1]], in breadth-first order."""
+
+    order: Array
+    starts: Array
+
+    @property
+    def sizes(self) -> Array:
+        return np.diff(self.starts)
+
+
+def size(links: Links) -> int:
+    return len(links.starts) - 1
+
+
+def masses(links: Links) -> Array:
+    """Each row's total weight."""
+    totals = np.concatenate([[0], np.cumsum(links.weights, dtype=np.float64)])
+    return np.diff(totals[links.starts]).astype(np.float32)
+
+
+def owners(links: Links) -> Array:
+    """Each link's row."""
+    return np.repeat(np.arange(size(links)), np.diff(links.starts))
+
+
+def pieces(links: Links) -> Pieces:
+    n = size(links)
+    hops, order = np.full(n, -1), np.empty(n, np.int64)
+    diffusion.search(links, np.arange(n), hops, order)
+    return Pieces(order, np.append(np.flatnonzero(hops[order] == 0), n))
+
+
+def contracted(
+    blocks: Iterable[tuple[int, Links]],
+    lengths: Array,
+    labels: Array,
+    rows: range,
+    most: int = 1 << 62,
+) -> Links:
+    """These `rows` of the graph in which the nodes of each label are one, and label −1 is gone.
+
+    `blocks` are the old rows, each run with its first node, and `lengths` their numbers of links.
+    """
+    own = np.where((labels >= rows.start) & (labels < rows.stop), labels - rows.start, -1)
+    starts = offsets(np.bincount(own + 1, lengths, len(rows) + 1)[1:].astype(np.int64))
+    merged = Links(starts, np.empty(starts[-1], np.uint32), np.empty(starts[-1], np.float32))
+    cursors, targets = starts.copy(), labels.astype(np.uint32)
+    for first, block in blocks:
+        here = own[first : first + size(block)]
+        diffusion.deal_links(block, here, targets, cursors, merged.ends, merged.weights)
+    diffusion.merge_links(merged, rows.start, int(labels.max(initial=-1)) + 1, most)
+    return Links(starts, merged.ends[: starts[-1]], merged.weights[: starts[-1]])
+
+
+def relabelled(links: Links, labels: Array) -> Links:
+    rows = range(int(labels.max(initial=-1)) + 1)
+    return contracted([(0, links)], np.diff(links.starts), labels, rows)
+
+
+def among(links: Links, nodes: Array) -> Links:
+    """The graph on these nodes, in this order."""
+    labels = np.full(size(links), -1)
+    labels[nodes] = np.arange(len(nodes))
+    return relabelled(links, labels)
+
+
+def both_ways(links: Links) -> Links:
+    """The mean of a graph and its transpose."""
+    n, rows, kept = size(links), owners(links), links.weights > 0
+    here, there, half = rows[kept], links.ends[kept], links.weights[kept] / 2
+    # One row for each link, which contracting files under the node that it leaves.
+    single = Links(
+        np.arange(2 * len(half) + 1), np.r_[there, here].astype(np.uint32), np.r_[half, half]
+    )
+    starts = offsets(np.bincount(np.r_[here, there], minlength=n))
+    merged = Links(starts, np.empty_like(single.ends), np.empty_like(single.weights))
+    itself = np.arange(n, dtype=np.uint32)
+    diffusion.deal_links(single, np.r_[here, there], itself, starts.copy(), *merged[1:])
+    diffusion.merge_links(merged, 0, n, 1 << 62)
+    return Links(starts, merged.ends[: starts[-1]], merged.weights[: starts[-1]])
+
+
+def without_shortcuts(links: Links) -> Links:
+    """Weaken the links that no short detour supports: they jump across the space.
+
+    This is done once, from the graph alone. Cutting links by how far apart they end up, round after
+    round, breaks any graph into clumps that look like geometry.
+    """
+    support = diffusion.detours(links, masses(links), _WIDEST_DETOUR) / links.weights
+    if not len(support) or (typical := float(np.median(support))) < 1e-6:
+        return links
+    shares = np.minimum(1, support / np.float32(FULL_SUPPORT * typical)) ** 2
+    return both_ways(links._replace(weights=links.weights * shares * (shares > LEAST_SUPPORT)))
+
+
+def dangling_share(links: Links, rounds: int) -> float:
+    """The share of the linked nodes that go when the leaves are plucked so many times."""
+    degrees, rows = np.diff(links.starts), owners(links)
+    left = linked = degrees > 0
+    for _ in range(rounds):
+        left = left & (np.bincount(rows, left[links.ends], len(degrees)) > 1)
+    return 1 - int(left.sum()) / max(1, int(linked.sum()))

@@ -1,0 +1,208 @@
+"""The strongest modes of a graph beyond its degrees, by filtered subspace iteration.
+
+A mode is a singular vector of S (A − P) S, so kinds of node that avoid each other count like kinds
+that attract. In a round, each task filters a few columns over the whole matrix; then each block of
+rows adds its share to two small matrices, from which the driver gets the next columns. SciPy's
+solvers would need the matrix and all columns in one process.
+
+Fields are stored times S, which leaves A itself unweighted.
+"""
+
+import itertools
+import math
+from collections.abc import Callable
+from dataclasses import dataclass
+from typing import NamedTuple
+
+import numpy as np
+
+from dgraphon.common import Array, aligned
+from dgraphon.execution.runner import Runner, Task
+from dgraphon.kernels.diffusion import Links, sum_by
+from dgraphon.kernels.diffusion_steps import Terms, spread, spread_bits
+from dgraphon.planning import structure as sizes
+from dgraphon.stages import records
+from dgraphon.stages.structure.chance import Chance, fit_chance
+from dgraphon.stages.structure.floats import one_thread, stream
+from dgraphon.stages.structure.matrix import Blocks, Matrix
+
+_CHANCE = "structure-chance"
+# A filter may favour one mode over another by this much before float32 loses the weaker.
+_MOST_GAIN = 1e3
+_MOST_DEGREE = 13
+# With so few columns left over, more modes may stand out than the columns can show.
+_SPARE_COLUMNS = 3
+# Modes that are too many to count are sharpened for this many products, on a graph this large.
+_ROUGH_PRODUCTS, _LARGE = 12, 100_000
+_ROWS_AT_ONCE = 1 << 14
+
+
+class _Panel(NamedTuple):
+    values: Array  # float32[row, column]
+
+
+class _Moments(NamedTuple):
+    field: Array  # Xᵀ X
+    image: Array  # Zᵀ Z, where Z is the matrix times X
+
+
+@dataclass(frozen=True)
+class Spectrum:
+    """The modes are the columns of a round's field, times `rotation`."""
+
+    matrix: Matrix
+    stage: str
+    strengths: Array  # descending, as multiples of the largest that chance gives
+    rotation: Array
+    count: int  # that stand out
+
+    @property
+    def overflows(self) -> bool:
+        return self.count > len(self.strengths) - _SPARE_COLUMNS
+
+    def modes(self, task: Task, block: int, columns: int) -> tuple[Array, Array]:
+        """A block's rows of the first modes; and of the mode that follows the degrees alone."""
+        rows = self.matrix.cuts[block]
+        scales, degrees = chance_of(task).scales, self.matrix.degrees(task)
+        side = slice(self.matrix.side.start, self.matrix.side.stop)
+        length = math.sqrt(np.sum(scales[side] * np.square(degrees[side], dtype=np.float64)))
+        roots = np.sqrt(scales[rows])
+        modes = self._rotated(task, "field", block, slice(columns)) / roots[:, None]
+        return modes, (roots * degrees[rows] / max(length, 1e-30)).astype(np.float32)
+
+    def _rotated(self, task: Task, name: str, block: int, columns: slice) -> Array:
+        panels = _panels(task, self.matrix, self.stage, f"{name}-{block}", len(self.rotation))
+        return np.asarray(np.hstack(panels) @ self.rotation[:, columns].astype(np.float32))
+
+
+def chance_of(task: Task) -> Chance:
+    return records.shared(task, _CHANCE, Chance)
+
+
+def find_spectrum(
+    runner: Runner, matrix: Matrix, degrees: Array, seed: int, count: Callable[[Array], int]
+) -> Spectrum:
+    """`count` says how many of some descending strengths stand out from chance."""
+    records.share(runner, _CHANCE, chance := fit_chance(matrix, degrees))
+    budget = sizes.product_budget(matrix.size, matrix.links) if matrix.dense else 30
+    width, used, last = sizes.NARROW, 0, None
+    for number in itertools.count():
+        degree = _degree(last, matrix, budget - used)
+        stage, tasks = f"structure-modes-{number}", width // sizes.panel_width(matrix.size)
+        runner.run(stage, _filter, matrix, last, degree, seed, tasks=tasks)
+        parts = records.collect(
+            runner, f"{stage}-sums", _Moments, _moments, matrix, stage, width, tasks=len(matrix.cuts)
+        )
+        values, rotation = _ritz(*(np.sum(field, axis=0) for field in zip(*parts, strict=True)))
+        if last:
+            runner.release(last.stage)
+        strengths = values / chance.edge
+        last, used = Spectrum(matrix, stage, strengths, rotation, count(strengths)), used + degree + 1
+        if last.overflows and width < sizes.WIDE:
+            width, used = sizes.WIDE, 0
+        elif used >= budget or (last.overflows and used >= _ROUGH_PRODUCTS and matrix.size > _LARGE):
+            break
+    assert last is not None
+    return last
+
+
+def _degree(last: Spectrum | None, matrix: Matrix, products_left: int) -> int:
+    """Odd, so that a field on one side of a two-sided graph ends on the other."""
+    if last is None:
+        return 1 if matrix.dense else 3
+    # Until it has settled, the strongest mode is stronger than it looks.
+    gain = math.acosh(1.5 * max(1.0, last.strengths[0] / _floor(last)))
+    most = min(_MOST_DEGREE, math.log(2 * _MOST_GAIN) / gain, products_left - 1)
+    return max(1, 2 * int((most - 1) // 2) + 1)
+
+
+def _floor(last: Spectrum | None) -> float:
+    """Modes below this strength are damped."""
+    return 1.0 if last is None else max(1.0, float(last.strengths[-1]))
+
+
+def _ritz(field: Array, image: Array) -> tuple[Array, Array]:
+    """Strengths, and the rotation that makes modes of the columns. Lost columns come out zero."""
+    lengths = np.sqrt(np.maximum(field.diagonal(), 1e-300))
+    spreads, axes = np.linalg.eigh(field / np.outer(lengths, lengths))
+    kept = spreads > 1e-8 * max(spreads[-1], 1)
+    whiten = axes[:, kept] / np.sqrt(spreads[kept]) / lengths[:, None]
+    squares, turn = np.linalg.eigh(whiten.T @ image @ whiten)
+    lost = (0, int((~kept).sum()))
+    values = np.sqrt(np.maximum(squares[::-1], 0))
+    return np.pad(values, lost), np.pad(whiten @ turn[:, ::-1], [(0, 0), lost])
+
+
+def _panels(task: Task, matrix: Matrix, stage: str, piece: str, width: int) -> list[Array]:
+    pieces = ((k, piece) for k in range(width // sizes.panel_width(matrix.size)))
+    return [panel.values for panel in records.load_each(task, stage, pieces, _Panel)]
+
+
+@one_thread()
+def _moments(task: Task, matrix: Matrix, stage: str, width: int) -> _Moments:
+    roots = np.sqrt(chance_of(task).scales[matrix.cuts[task.index]], dtype=np.float64)
+    sums = np.zeros((2, width, width))
+    for name, total in zip(("field", "image"), sums, strict=True):
+        panels = _panels(task, matrix, stage, f"{name}-{task.index}", width)
+        for start in range(0, len(roots), _ROWS_AT_ONCE):
+            rows = slice(start, start + _ROWS_AT_ONCE)
+            columns = np.hstack([panel[rows] for panel in panels]) / roots[rows, None]
+            total += columns.T @ columns
+    return _Moments(*sums)
+
+
+@one_thread()
+def _filter(task: Task, matrix: Matrix, last: Spectrum | None, degree: int, seed: int) -> None:
+    """Apply Chebyshev's polynomial, which stays within ±1 on the noise, to one panel."""
+    chance, blocks = chance_of(task), Blocks(task, matrix)
+    current, earlier = aligned((2, matrix.size, sizes.panel_width(matrix.size)), np.float32)
+    _start(task, matrix, last, chance, seed, current)
+    earlier[:], unit = 0, _floor(last) * chance.edge
+    step = _Step(matrix, blocks, chance)
+    for k in range(degree):
+        step(current, min(k + 1, 2) / unit, earlier)
+        current, earlier = earlier, current
+    earlier[:] = 0
+    step(current, 1, earlier)
+    for k, rows in enumerate(matrix.cuts):
+        records.save(task, f"field-{k}", _Panel(current[rows]))
+        records.save(task, f"image-{k}", _Panel(earlier[rows]))
+
+
+def _start(
+    task: Task, matrix: Matrix, last: Spectrum | None, chance: Chance, seed: int, out: Array
+) -> None:
+    """The last round's modes times the matrix, and random columns where there are none."""
+    columns = slice(task.index * out.shape[1], (task.index + 1) * out.shape[1])
+    known = 0 if last is None else int(np.count_nonzero(last.strengths[columns]))
+    rng = stream(seed, task.stage, task.index)
+    for k, rows in enumerate(matrix.cuts):
+        if last and known:
+            out[rows] = last._rotated(task, "image", k, columns)
+        if known < out.shape[1]:
+            noise = rng.random((rows.stop - rows.start, out.shape[1] - known), np.float32) - 0.5
+            out[rows, known:] = noise * np.sqrt(chance.scales[rows])[:, None]
+    if matrix.two_sided:
+        out[matrix.side.start : matrix.side.stop] = 0
+
+
+class _Step:
+    """out = factor · S² (A − P) field − out."""
+
+    def __init__(self, matrix: Matrix, blocks: Blocks, chance: Chance) -> None:
+        self._dense, self._blocks, self._chance = matrix.dense, blocks, chance
+        self._ones = np.ones(0, np.float32)
+
+    def __call__(self, field: Array, factor: float, out: Array) -> None:
+        classes, ratios, scales, table, _ = self._chance
+        sum_by(classes, ratios, field, sums := np.zeros((len(table), field.shape[1])))
+        expected = (table @ sums).astype(np.float32)
+        for rows, block in self._blocks:
+            factors = scales[rows] * np.float32(factor)
+            terms = Terms(factors, -factors * ratios[rows], classes[rows], expected)
+            if self._dense:
+                spread_bits(block.entries, field, terms, out[rows])
+                continue
+            if len(self._ones) < len(block.entries):
+                self._ones = np.ones(len(block.entries), np.float32)
+            spread(Links(block.starts, block.entries, self._ones), field, terms, out[rows])
