@@ -15,10 +15,10 @@ ROWS = 1024
 
 def rates(length):
     bits = np.random.default_rng(0).integers(0, 2**64, (2, ROWS, length // 64), dtype=np.uint64)
-    x, y = ((gram.pack(b), np.bitwise_count(b).sum(axis=1, dtype=np.uint32)) for b in bits)
+    x, y = map(gram.pack_rows, bits)
     out = np.empty((ROWS, ROWS), np.uint32)
     left, right = bits[0].view(np.uint8), numkong.dots_pack(bits[1].view(np.uint8), dtype="uint1")
-    ours = min(timed(gram.multiply, *x, *y, out)[0] for _ in range(9))
+    ours = min(timed(gram.count_common, x, y, out)[0] for _ in range(9))
     theirs = min(timed(numkong.dots_packed, left, right)[0] for _ in range(9))
     assert np.array_equal(out, numkong.dots_packed(left, right))
     with threadpoolctl.threadpool_limits(1):

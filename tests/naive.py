@@ -4,10 +4,11 @@ import numpy as np
 
 
 class Oracle:
-    def __init__(self, a, hub_guard=True, nodes=None, rho=1.0):
-        self.n, self.rho = len(a), rho
+    def __init__(self, a, hub_guard=True, nodes=None, rho=1.0, n=None):
+        """The rows `nodes` of any matrix of zeros and ones, with n its columns unless given."""
         self.nodes = np.arange(len(a)) if nodes is None else np.asarray(nodes)
         rows = np.asarray(a[self.nodes], float)
+        self.n, self.rho = n or rows.shape[1], rho
         g = self.gram = (rows @ rows.T).astype(np.int64)
         everyone = np.arange(len(g))
         self.m = np.empty(len(g), int)
@@ -58,6 +59,8 @@ def random_graph(kind, n, seed=0):
         return symmetric((symmetric(draws < 0.4) | np.diag(x < 0.5))[np.ix_(of, of)])
     if kind == "sorted":
         x.sort()
+    if kind == "tree":  # each node hangs on an earlier one, and the earliest are hubs
+        return symmetric(np.arange(n)[:, None] == (np.arange(n) * x**3).astype(int))
     group, index = (4 * x).astype(int), np.arange(n)
     probabilities = {
         "empty": 0,
@@ -72,6 +75,8 @@ def random_graph(kind, n, seed=0):
         "blocks": np.where(group[:, None] == group, 0.7, 0.2),
         "disconnected": 0.6 * (group[:, None] == group),
         "power-law": 1.5 / n / np.outer(x, x) ** 0.6,
+        # A dense half before a sparse one: late nodes tie with none of the early ones.
+        "mixed": np.where(np.maximum.outer(index, index) < n // 2, 12 / n, 1.2 / n),
         "ring": np.isin(np.abs(index[:, None] - index), (1, n - 1)),
     }
     return symmetric(draws < probabilities[kind])
@@ -79,5 +84,5 @@ def random_graph(kind, n, seed=0):
 
 KINDS = (
     *("empty", "complete", "star", "dense", "sparse", "isolated", "geometric", "sorted", "hub"),
-    *("blocks", "disconnected", "power-law", "ring", "twins"),
+    *("blocks", "disconnected", "power-law", "ring", "twins", "tree", "mixed"),
 )

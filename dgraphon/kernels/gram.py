@@ -46,24 +46,29 @@ class PackedRows(NamedTuple):
 
 def pack_rows(bits: Array, rows: int | None = None) -> PackedRows:
     """Lay out bits[row, word], padded to at least so many `rows`."""
-    words = pack(bits, rows)
-    degrees = np.zeros(len(words) * GROUP, np.uint32)
-    _count_bits(bits, degrees)
-    return PackedRows(words, degrees)
+    groups = round_up(rows or len(bits), LANES) // GROUP
+    words = aligned((groups, round_up(bits.shape[1], _UNROLL) + 1, GROUP), np.uint64)
+    words[:] = 0
+    packed = PackedRows(words, np.zeros(groups * GROUP, np.uint32))
+    _pack(bits, packed)
+    return packed
 
 
 @tight_kernel
-def _count_bits(bits: Array, degrees: Array) -> None:
+def _pack(bits: Array, packed: PackedRows) -> None:
     for row in range(len(bits)):
-        count = 0
-        for w in range(bits.shape[1]):
-            count += popcount(bits[row, w])
-        degrees[row] = count
+        running, degree = np.uint64(0), 0
+        for w in range(packed.words.shape[1] - 1):
+            if w < bits.shape[1]:
+                running ^= bits[row, w]
+                degree += popcount(bits[row, w])
+            packed.words[row // GROUP, w + 1, row % GROUP] = running
+        packed.degrees[row] = degree
 
 
 def count_common(x: PackedRows, y: PackedRows, out: Array) -> None:
     """Fill out[row of x, row of y], which spans the padding too, with their common neighbours."""
-    multiply(*x, *y, out)
+    _multiply(x, y, np.zeros((min(_ROW_BLOCK, len(out)), out.shape[1]), np.uint32), out)
 
 
 def measure_rate() -> float:
@@ -78,35 +83,9 @@ def measure_rate() -> float:
     return rows * rows * words * 64 / min(seconds)
 
 
-def pack(bits: Array, rows: int | None = None) -> Array:
-    """Lay rows out for `multiply`: [group of 8 rows, running XOR from 0, row in the group]."""
-    groups = round_up(rows or len(bits), LANES) // GROUP
-    packed = aligned((groups, round_up(bits.shape[1], _UNROLL) + 1, GROUP), np.uint64)
-    packed[:] = 0
-    _pack(bits, packed)
-    return packed
-
-
 @tight_kernel
-def _pack(bits: Array, packed: Array) -> None:
-    for row in range(len(bits)):
-        running = np.uint64(0)
-        for w in range(packed.shape[1] - 1):
-            if w < bits.shape[1]:
-                running ^= bits[row, w]
-            packed[row // GROUP, w + 1, row % GROUP] = running
-
-
-def multiply(x: Array, x_degrees: Array, y: Array, y_degrees: Array, out: Array) -> None:
-    """Fill `out` with the common neighbours of packed rows. Degrees are padded like the rows."""
-    falls = np.zeros((min(_ROW_BLOCK, len(out)), out.shape[1]), np.uint32)
-    _multiply(x, x_degrees, y, y_degrees, falls, out)
-
-
-@tight_kernel
-def _multiply(
-    x: Array, x_degrees: Array, y: Array, y_degrees: Array, falls: Array, out: Array
-) -> None:
+def _multiply(left: PackedRows, right: PackedRows, falls: Array, out: Array) -> None:
+    (x, x_degrees), (y, y_degrees) = left, right
     words, width = x.shape[1] - 1, out.shape[1]
     stride = x.shape[1] * GROUP
     for first in range(0, len(out), _ROW_BLOCK):

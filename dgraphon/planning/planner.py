@@ -6,14 +6,18 @@ from dataclasses import dataclass
 from dgraphon.common import ceil_div, format_bytes, round_up
 from dgraphon.errors import ResourceError
 from dgraphon.kernels.simd import LANES
-from dgraphon.planning.costs import GRAM_RATE, StageCost, stage_costs
+from dgraphon.planning.dense_costs import GRAM_RATE, dense_costs
+from dgraphon.planning.sparse_costs import fixed_bytes, near_entries, sparse_costs, sparse_seconds
 from dgraphon.planning.tiling import SCAN_MARKERS, Tiling
-from dgraphon.planning.workload import PROCESS_BYTES, Machines, Workload
+from dgraphon.planning.workload import PROCESS_BYTES, Machines, StageCost, Workload
 
-# A marker packs a column and a count into 24 bits each.
+# Markers and near lists pack a node into 24 bits, and markers and peaks a count.
 MAX_ROWS = 16_000_000
 _MAX_TILE = 1024
 _LONG_SECONDS = 3600
+_TASK_SECONDS = 20
+# Few disks have more room than this, so each byte beyond it weighs on the choice of a path.
+_USUAL_SCRATCH, _SECONDS_PER_BYTE = 32e9, 20e-9
 
 
 @dataclass(frozen=True)
@@ -25,7 +29,9 @@ class Plan:
 
     @property
     def stages(self) -> list[StageCost]:
-        return stage_costs(self.work, self.tiling, self.gram_rate)
+        if self.tiling.sparse:
+            return sparse_costs(self.work, self.tiling)
+        return dense_costs(self.work, self.tiling, self.gram_rate)
 
     def stage_memory(self, stage: StageCost) -> int:
         """Peak bytes of one worker process."""
@@ -33,7 +39,8 @@ class Plan:
         return PROCESS_BYTES + driver + self.machines.threads * stage.task_bytes
 
     def stage_seconds(self, stage: StageCost) -> float:
-        width = self.tiling.gram_tasks if stage.name == "gram" else self.tiling.parts
+        multiplies = stage.name == "gram" and not self.tiling.sparse
+        width = self.tiling.gram_tasks if multiplies else self.tiling.parts
         return stage.core_seconds / min(self.machines.cores, width)
 
     @property
@@ -57,8 +64,13 @@ class Plan:
         """For a job of over an hour, a sample that should take a tenth of one."""
         if self.seconds <= _LONG_SECONDS:
             return None
-        rows = self.work.rows * math.sqrt(_LONG_SECONDS / 10 / self.seconds)
-        return max(2000, int(round(rows, -3)))
+        rows = self.work.rows
+        while rows > 2000 and self._on(rows).seconds > _LONG_SECONDS / 10:
+            rows = int(0.8 * rows)
+        return max(2000, int(float(f"{rows:.1e}")))
+
+    def _on(self, rows: int) -> "Plan":
+        return make_plan(self.work.sampled(rows), self.machines, None, self.gram_rate)
 
     def check_disk(self, free: int | None, where: object) -> None:
         if free is not None and self.scratch_bytes > free:
@@ -77,11 +89,9 @@ def make_plan(
             f"An analysis takes up to {MAX_ROWS:,} nodes with edges, and degrees as high; this one "
             f"has {work.rows:,}, with degrees up to {work.max_degree:,}. Use --sample."
         )
-    plans = [
-        _first_fit(work, machines, chunk_size, gram_rate, sparse=sparse) for sparse in (False, True)
-    ]
+    plans = [plan_path(work, machines, chunk_size, gram_rate, sparse=s) for s in (False, True)]
     if fitting := [plan for plan in plans if plan.fits]:
-        return min(fitting, key=lambda plan: plan.seconds)
+        return min(fitting, key=_burden)
     task = min(max(stage.task_bytes for stage in plan.stages) for plan in plans)
     needed = (PROCESS_BYTES + task * machines.threads) / 0.7
     raise ResourceError(
@@ -91,12 +101,40 @@ def make_plan(
     )
 
 
-def _first_fit(
-    work: Workload, machines: Machines, chunk_size: int | None, gram_rate: float, sparse: bool
+def _burden(plan: Plan) -> float:
+    beyond = max(0, plan.scratch_bytes - _USUAL_SCRATCH * plan.machines.workers)
+    return plan.seconds + _SECONDS_PER_BYTE * beyond / plan.machines.cores
+
+
+def _sparse_tiling(work: Workload, machines: Machines, chunk_size: int | None) -> Tiling:
+    """Few parts, since each task reads all the lists; but none that is large or takes long."""
+    rows, cores, memory = work.distinct, machines.cores, max(1, machines.task_bytes)
+    seconds = sparse_seconds(rows)
+    parts = max(cores * _clamp(seconds / cores / 2, 1, 4), seconds / _TASK_SECONDS)
+    parts = round_up(_clamp(max(parts, 32 * near_entries(rows) / memory), 1, 4096), cores)
+    parts = min(parts, ceil_div(rows.count, 256))
+    if chunk_size:
+        parts = min(parts, ceil_div(work.rows, chunk_size))
+    # With too little room the lists would be read again for every few nodes.
+    least = min(2 * rows.entries, 1 << 22)
+    held = max((memory - fixed_bytes(work, parts)) // 4, least)
+    return Tiling(work.rows, "uint32", True, ceil_div(work.rows, parts), parts, held)
+
+
+def plan_path(
+    work: Workload,
+    machines: Machines,
+    chunk_size: int | None = None,
+    gram_rate: float = GRAM_RATE,
+    *,
+    sparse: bool,
 ) -> Plan:
+    """The best plan for one of the two paths. It may not fit."""
+    if sparse:
+        return Plan(work, machines, _sparse_tiling(work, machines, chunk_size), gram_rate)
     for step in range(12):
         memory = max(1, int(machines.task_bytes * 0.75**step))
-        tiling = _tiling(work, machines.cores, memory, chunk_size, sparse)
+        tiling = _dense_tiling(work, machines.cores, memory, chunk_size)
         plan = Plan(work, machines, tiling, gram_rate)
         if plan.fits:
             break
@@ -107,23 +145,21 @@ def _clamp(value: float, low: int, high: float) -> int:
     return max(low, int(min(value, high)))
 
 
-def _tiling(
-    work: Workload, cores: int, memory: int, chunk_size: int | None, sparse: bool
-) -> Tiling:
+def _dense_tiling(work: Workload, cores: int, memory: int, chunk_size: int | None) -> Tiling:
     """The best shapes for which each large buffer takes its share of `memory`."""
     s, row_bytes = work.rows, work.nodes // 8 + 1
     # Counts reach the largest degree, and one more value must be free.
     dtype, size = ("uint16", 2) if work.max_degree < 65535 else ("uint32", 4)
     # Measured on Erdős–Rényi graphs, the hardest: more markers cost more than they prune.
-    markers = _clamp(0.32 * s**0.7, 32, 64 if sparse else 2048)
-    survivors = 1 if sparse else _clamp(s / 400, 64, 1024)
+    markers = _clamp(0.32 * s**0.7, 32, 2048)
+    survivors = _clamp(s / 400, 64, 1024)
 
     # Several parts per core even out the load, but the files of a shuffle grow as their square.
     parts = cores * _clamp(min(s / 2500, 16) / cores, 1, 8)
     parts = max(parts, s // 16_000, 64 * s * max(survivors, markers) // memory)
     parts = _clamp(round_up(parts, cores), 1, ceil_div(s, 256))
     widest = min(0.6 * memory / (s * (size + 1)), 0.2 * memory / row_bytes)
-    widest = _MAX_TILE if sparse else _clamp(widest, LANES, _MAX_TILE) // LANES * LANES
+    widest = _clamp(widest, LANES, _MAX_TILE) // LANES * LANES
     even = ceil_div(s, parts * ceil_div(s, parts * widest))
     # Coarse bounds take strips in pairs.
     tile = min(widest, round_up(even, 2 * LANES))
@@ -139,17 +175,17 @@ def _tiling(
         math.sqrt(4 / seconds),
         0.8 * memory / tile / row_bytes - 2,
     )
-    # Sending this much costs about as much as one more round; sparse balls are short lists.
-    balls = s * min(s / 32, 256 if sparse else s)
+    # Sending this much costs about as much as one more round.
+    balls = s * s / 32
     return Tiling(
         rows=s,
         dtype=dtype,
-        sparse=sparse,
+        sparse=False,
         tile=tile,
         parts=parts,
         span=_clamp(min(spans), 1, 16),
         offers=ceil_div(markers, parts),
-        coarse_above=s if sparse or s < 2000 else s // 4,
+        coarse_above=s if s < 2000 else s // 4,
         survivors=survivors,
         marker_room=_clamp(memory / 32, SCAN_MARKERS, SCAN_MARKERS * s),
         list_room=max(64 * ceil_div(s, parts), min(memory // 256, 1 << 18, s * s)),

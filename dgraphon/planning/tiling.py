@@ -12,24 +12,30 @@ PEAKS = 8
 CANDIDATES = 8
 # The fewest that a node is scanned with, pivots and peaks included.
 SCAN_MARKERS = PIVOTS + PEAKS + 32
+# A node's near list is kept if it is no longer than this, by its degree.
+NEAR_PER_EDGE, NEAR_PER_NODE = 3, 24
 
 
 @dataclass(frozen=True)
 class Tiling:
-    """G has `rows` rows and columns, cut into square tiles. A part is a run of whole tiles."""
+    """G has `rows` rows and columns, cut into square tiles. A part is a run of whole tiles.
+
+    The sparse path stores no tiles. It cuts its own parts, by their paths of two edges.
+    """
 
     rows: int
     dtype: str
     sparse: bool
     tile: int
     parts: int
-    span: int  # tiles along each side of a Gram task
-    offers: int  # markers per node among each part's columns
-    coarse_above: int  # open nodes beyond which all pairs are bounded coarsely
-    survivors: int  # pairs per node that those bounds shortlist
-    marker_room: int  # markers that a scan holds for all its nodes
-    list_room: int  # pairs that a scan shortlists for all the nodes of one part
-    ball_bytes: int  # what one radius may send to its merge in one round
+    held_entries: int = 0  # of lists, by a task of the sparse path; the rest is for the dense one
+    span: int = 1  # tiles along each side of a Gram task
+    offers: int = 1  # markers per node among each part's columns
+    coarse_above: int = 0  # open nodes beyond which all pairs are bounded coarsely
+    survivors: int = 1  # pairs per node that those bounds shortlist
+    marker_room: int = 0  # markers that a scan holds for all its nodes
+    list_room: int = 0  # pairs that a scan shortlists for all the nodes of one part
+    ball_bytes: int = 0  # what one radius may send to its merge in one round
 
     @property
     def tiles(self) -> int:

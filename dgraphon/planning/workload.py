@@ -1,22 +1,28 @@
-"""What the planner is told: the size of a job, and the machines that will run it."""
+"""What the planner works with: the size of a job, its machines, and the cost of a stage."""
 
-from dataclasses import dataclass
-
-import numpy as np
-
-from dgraphon.common import Array
+from dataclasses import astuple, dataclass, replace
 
 # Python with numpy, numba, Dask and the compiled kernels.
 PROCESS_BYTES = 200 * 2**20
 
 
 @dataclass(frozen=True)
+class Rows:
+    """What the sparse path sees of the analysed rows: of any number of twins, two."""
+
+    count: int
+    entries: int
+    paths: float  # of two edges, between them
+
+
+@dataclass(frozen=True)
 class Workload:
-    nodes: int  # the n of the formulas: columns of the analysed rows
+    nodes: int  # the n of the formulas: the columns of the analysed rows
+    stored_nodes: int
     rows: int  # nodes analysed
     max_degree: int
     entries: int  # ones in the analysed rows of A
-    paths: float  # paths of two edges between analysed nodes
+    distinct: Rows
     stored_as_lists: bool = False
     radii: int = 48
 
@@ -24,17 +30,16 @@ class Workload:
     def of_density(cls, n: int, rows: int, density: float) -> "Workload":
         """So many rows of a random graph of n nodes, whose degrees are all about the same."""
         degree = density * (n - 1)
-        largest = min(n - 1, int(degree + 6 * degree**0.5))
-        return cls(n, rows, largest, int(rows * degree), (rows * degree) ** 2 / n, density < 1 / 32)
+        largest, entries = min(n - 1, int(degree + 6 * degree**0.5)), int(rows * degree)
+        distinct = Rows(rows, entries, entries + entries**2 / n)
+        return cls(n, n, rows, largest, entries, distinct, density < 1 / 32)
 
-    @classmethod
-    def of(cls, degrees: Array, rows: Array, stored_as_lists: bool, radii: int) -> "Workload":
-        # TRANSITION
-        own = degrees[rows]
-        reached = degrees * (own.sum() / max(1, degrees.sum()))
-        paths = float(np.square(reached).sum())
-        size = len(degrees), len(rows), int(own.max()), int(own.sum())
-        return cls(*size, paths, stored_as_lists, radii)
+    def sampled(self, rows: int) -> "Workload":
+        """The same job on so many of its rows."""
+        share, (count, entries, paths) = rows / self.rows, astuple(self.distinct)
+        paths = entries * share + (paths - entries) * share**2
+        distinct = Rows(min(count, rows), int(entries * share), paths)
+        return replace(self, rows=rows, entries=int(self.entries * share), distinct=distinct)
 
 
 @dataclass(frozen=True)
@@ -52,3 +57,13 @@ class Machines:
     def task_bytes(self) -> int:
         """What one task may use. A Dask worker spills at 70% of its limit, and pauses at 80%."""
         return int((0.7 * self.memory - PROCESS_BYTES) / self.threads)
+
+
+@dataclass(frozen=True)
+class StageCost:
+    name: str
+    tasks: int
+    task_bytes: int
+    scratch_bytes: int  # in use while the stage runs
+    traffic_bytes: int  # read and written
+    core_seconds: float

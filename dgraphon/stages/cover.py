@@ -122,13 +122,13 @@ def _offer(task: Task, key: str, name: str) -> None:
     wanted = np.bitwise_or.reduce(uncovered, axis=0)
     balls = OpenBalls(norms, limits, uncovered, wanted, block)
     bonus = extra * (uncovered[:, heavy // 32] >> (heavy % 32) & 1).astype(np.int64)
-    columns = Columns(task, _unpack(wanted, tiling.rows).nonzero()[0])
+    columns = Columns(task)
     for tile in tiling.part_tiles(task.index):
         here = tiling.tile_rows(tile)
         width = round_up(here.stop - here.start, LANES)
         counts = np.zeros((width // LANES, len(limits), LANES), np.uint32)
-        for strips in columns.of_tile(tile):
-            kernels.count_gains(strips, balls, counts[(strips.first - here.start) // LANES :])
+        strips = columns.of_tile(tile)
+        kernels.count_gains(strips, balls, counts)
         gains = counts.transpose(1, 0, 2).reshape(len(limits), width).astype(np.int64)
         gains[:, here.stop - here.start :] = 0
         # An isolated node is at distance q(j) from j.
@@ -145,11 +145,8 @@ def _offer(task: Task, key: str, name: str) -> None:
         cursors = _by_strip(starts[:-1].reshape(sizes.shape))
         kinds = _by_strip((sizes > 0) & (sizes < words)), _by_strip(sizes == words)
         masks, spare = np.concatenate([_pack(k) for k in kinds], axis=2), np.empty(LANES, np.uint32)
-        for strips in columns.of_tile(tile) if len(members) else ():
-            k = (strips.first - here.start) // LANES
-            kernels.extract_balls(
-                strips, balls, Extraction(ranks, masks[k:], cursors[k:], members, spare)
-            )
+        if len(members):
+            kernels.extract_balls(strips, balls, Extraction(ranks, masks, cursors, members, spare))
         for r in range(len(limits)):
             sent = slice(starts[r * width], starts[(r + 1) * width])
             save(task, f"{tile}-{r}", _Offer(keys[r], sizes[r], bonuses[r], members[sent]))

@@ -11,13 +11,19 @@ import numpy as np
 from dgraphon.common import Array
 from dgraphon.execution.runner import Runner, Task
 from dgraphon.kernels.distance import distance
-from dgraphon.planning.workload import Workload
+from dgraphon.planning.workload import Rows, Workload
 from dgraphon.stages.cover import Balls, cover_by_tiles
-from dgraphon.stages.gram import analysed_rows, compute_gram, pivot_columns
+from dgraphon.stages.gram import choose_pivots, compute_gram, pivot_columns
 from dgraphon.stages.neighbors import find_neighbors
 from dgraphon.stages.records import collect, keyed, share, shared
 from dgraphon.stages.selection import Selection
+from dgraphon.stages.sparse import cover as sparse_cover
+from dgraphon.stages.sparse import neighbors as sparse_neighbors
+from dgraphon.stages.sparse.lists import list_paths
+from dgraphon.stages.sparse.rows import each_row
 from dgraphon.storage.graph import GraphStore
+
+_MANY_TWINS = 32
 
 
 class Nearest(NamedTuple):
@@ -35,28 +41,42 @@ class Norms(NamedTuple):
 
 def workload(graph: GraphStore, selection: Selection, extra_radii: int = 0) -> Workload:
     """What the planner must know of a job."""
-    own, columns = selection.degrees, selection.columns
-    if graph.kind == "directed":
-        # A node's two columns share its degree, in a way that the store does not record.
-        heights = np.tile(graph.degrees / 2, 2)
-    else:
-        heights = graph.degrees[columns.start : columns.stop]
-    analysed = heights * (own.sum() / max(1, heights.sum()))
+    degrees, kept = selection.degrees, selection.twins.kept
+    paths = float(np.square(_column_heights(graph, selection)).sum())
     return Workload(
         nodes=selection.n,
-        rows=len(own),
-        max_degree=int(own.max()),
-        entries=int(own.sum()),
-        paths=float(np.square(analysed).sum()),
+        stored_nodes=graph.n_nodes,
+        rows=len(degrees),
+        max_degree=int(degrees.max()),
+        entries=int(degrees.sum()),
+        distinct=Rows(len(kept), int(degrees[kept].sum()), paths),
         stored_as_lists=graph.layout == "lists",
         radii=Workload.radii + extra_radii,
     )
 
 
+def _column_heights(graph: GraphStore, selection: Selection) -> Array:
+    """About how many ones each column has in the rows that the sparse path sees."""
+    columns, (kept, stand_in, _) = selection.columns, selection.twins
+    # With directions, a node's two columns share its degree in a way that is not on record.
+    heights = np.resize(graph.degrees, columns.stop)[columns.start :]
+    heights = heights * (selection.degrees.sum() / max(1, heights.sum()))
+    # The leaves of a hub make its column tall, and it is they that are set aside.
+    spared = np.bincount(stand_in) - 1
+    (classes,) = np.nonzero(spared >= _MANY_TWINS)
+    if len(classes):
+        starts, ones = graph.lists(selection.rows[kept[classes]])
+        np.subtract.at(heights, ones - columns.start, np.repeat(spared[classes], np.diff(starts)))
+    return np.asarray(np.clip(heights, 0, len(kept)))
+
+
 def find_nearest(runner: Runner, selection: Selection) -> Nearest:
+    sparse = runner.tiling.sparse
     with runner.timed("gram"):
-        compute_gram(runner, selection)
+        (list_paths if sparse else compute_gram)(runner, selection)
     with runner.timed("neighbors"):
+        if sparse:
+            return Nearest(*sparse_neighbors.find_neighbors(runner, selection.twins))
         return Nearest(*find_neighbors(runner))
 
 
@@ -64,10 +84,9 @@ def find_norms(runner: Runner, selection: Selection, nearest: Nearest, hub_guard
     commons = nearest.commons
     values = guard_hubs(commons, selection.degrees, selection.n) if hub_guard else commons
     name = keyed("cover-reach", values)
-    norms = Norms(values, values != commons, 0)
-    share(runner, name, norms)
+    share(runner, name, _Pivots(choose_pivots(selection.degrees), values))
     (found,) = collect(runner, name, _Reach, _reach, tasks=1)
-    return norms._replace(reach=found.threshold)
+    return Norms(values, values != commons, found.threshold)
 
 
 def find_covers(
@@ -75,6 +94,12 @@ def find_covers(
 ) -> list[Array]:
     """For each ascending threshold on D, the positions of the greedy cover's centres."""
     heavy = int(selection.isolated.max(initial=0))
+    if runner.tiling.sparse:
+        kept, stand_in, _ = selection.twins
+        weights = np.bincount(stand_in)
+        weights[stand_in[heavy]] += selection.dropped
+        covers = sparse_cover.find_covers(runner, norms.values[kept], weights, thresholds)
+        return [kept[cover] for cover in covers]
     return cover_by_tiles(runner, Balls(norms.values, thresholds, heavy, selection.dropped))
 
 
@@ -84,13 +109,26 @@ def guard_hubs(commons: Array, degrees: Array, n: int) -> Array:
     return np.where((floor > commons) & ((floor - commons) ** 2 > 16 * floor), floor, commons)
 
 
+class _Pivots(NamedTuple):
+    positions: Array
+    norms: Array  # of all nodes
+
+
 class _Reach(NamedTuple):
     threshold: int
 
 
 def _reach(task: Task) -> _Reach:
     """The least threshold at which some pivot's ball holds every node."""
-    norms, pivots = shared(task, task.stage, Norms).values, analysed_rows(task).pivots
+    pivots, norms = shared(task, task.stage, _Pivots)
+    if task.tiling.sparse:
+        highest, counts, farthest = np.argsort(-norms), np.zeros_like(norms), []
+        for pivot, (columns, values) in zip(pivots, each_row(task, pivots), strict=True):
+            # Some of these have nothing in common with the pivot, so no other node is farther.
+            nodes, counts[columns] = highest[: len(columns) + 1], values
+            farthest.append(distance(norms[pivot], norms[nodes], counts[nodes]).max())
+            counts[columns] = 0
+        return _Reach(min(farthest))
     columns = pivot_columns(task)
     pieces = (slice(start, start + 4096) for start in range(0, len(norms), 4096))
     blocks = (distance(norms[k, None], norms[pivots], columns[k].astype(np.int64)) for k in pieces)

@@ -1,21 +1,15 @@
 """Blocks of G and of D, from the graph alone: for questions that come after the analysis."""
 
 from collections.abc import Iterator
-from functools import partial
 
 import numpy as np
 
 from dgraphon.common import Array, ceil_div
-from dgraphon.execution.connect import Executor
-from dgraphon.execution.threads import Threads
 from dgraphon.kernels.bits import lists_to_bits
 from dgraphon.kernels.distance import distance
 from dgraphon.kernels.gram import count_common, pack_rows
 from dgraphon.kernels.simd import LANES
-from dgraphon.storage.chunks import ChunkedArray
-from dgraphon.storage.folder import Folder
 from dgraphon.storage.graph import TILE, GraphStore
-from dgraphon.storage.group import METADATA
 
 _BATCH_BYTES = 32 << 20
 
@@ -41,7 +35,7 @@ class NodeSets:
             starts, members = sets if isinstance(sets, tuple) else graph.lists(sets)
             ones, shape = np.ones(len(members), np.int32), (len(starts) - 1, graph.n_columns)
             self._matrix = csr_array((ones, members.view(np.int32), starts), shape=shape)
-            self._transposed, self._count = None, shape[0]
+            self._transposed = None
             return
         if isinstance(sets, tuple):
             bits = np.zeros((len(sets[0]) - 1, ceil_div(graph.n_columns, 64)), np.uint64)
@@ -49,9 +43,6 @@ class NodeSets:
         else:
             bits = graph.bits(sets)
         self._matrix, self._count, self._packed = None, len(bits), pack_rows(bits)
-
-    def __len__(self) -> int:
-        return self._count
 
     def overlaps(self, other: "NodeSets") -> Array:
         """The size of the intersection of each of these sets with each of the others."""
@@ -68,29 +59,6 @@ def overlap_blocks(graph: GraphStore, rows: Array, sets: NodeSets) -> Iterator[t
     """For batches of ascending `rows`, how many neighbours each has in each of the sets."""
     for batch in batches(len(rows), batch_size(graph)):
         yield batch, NodeSets(graph, rows[batch]).overlaps(sets)
-
-
-def write_gram(graph: GraphStore, nodes: Array, folder: Folder, executor: Executor) -> None:
-    """Store G over `nodes` as a plain zarr array. Scratch lacks its upper half, or all of it."""
-    side = min(len(nodes), batch_size(graph))
-    array = ChunkedArray(folder, (len(nodes), len(nodes)), (side, side), "int32")
-    array.create()
-    run = (
-        Threads()
-        if executor.blind_to(folder, METADATA) or executor.blind_to(graph.folder, METADATA)
-        else executor
-    )
-    folder.remove(METADATA)
-    task = partial(_write_gram_column, graph, nodes.astype(np.uint32), array)
-    list(run(task, range(ceil_div(len(nodes), side)), "gram-keep"))
-    array.create()
-
-
-def _write_gram_column(graph: GraphStore, nodes: Array, array: ChunkedArray, column: int) -> None:
-    side, nodes = array.chunks[0], nodes.astype(np.int64)
-    sets = NodeSets(graph, nodes[column * side : (column + 1) * side])
-    for down, block in overlap_blocks(graph, nodes, sets):
-        array.write((down.start // side, column), block)
 
 
 def gram_block(graph: GraphStore, rows: Array, columns: Array) -> Array:

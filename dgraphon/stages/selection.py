@@ -7,6 +7,7 @@ from functools import cached_property
 import numpy as np
 
 from dgraphon.common import Array
+from dgraphon.stages.twins import Twins, first_twins  # noqa: F401 TRANSITION
 from dgraphon.storage.graph import GraphStore
 
 
@@ -30,6 +31,7 @@ class Selection:
     or centre, and only add weight to the balls that hold the first.
     """
 
+    graph: GraphStore
     nodes: Array  # analysed, ascending
     kept: Array  # per analysed node, whether the stages see it
     degrees: Array  # of `rows`
@@ -40,21 +42,12 @@ class Selection:
     def of(
         cls, graph: GraphStore, sample: int | None = None, seed: int = 0, side: str | None = None
     ) -> "Selection":
-        if isinstance(graph, np.ndarray):  # TRANSITION
-            kept = graph[sample] > 0
-            kept[np.flatnonzero(~kept)[:2]] = True
-            return cls(sample, kept, graph[sample[kept]], len(graph), range(len(graph)))
-        return cls.among(graph, sample_nodes(graph, sample, seed, side), side)
-
-    @classmethod
-    def among(cls, graph: GraphStore, nodes: Array, side: str | None = None) -> "Selection":
-        """These ascending nodes, which in a bipartite graph lie on that side."""
-        columns = range(graph.n_columns)
+        nodes, columns = sample_nodes(graph, sample, seed, side), range(graph.n_columns)
         if graph.kind == "bipartite":
             columns = graph.side("left" if side == "right" else "right")
         kept = graph.degrees[nodes] > 0
         kept[np.flatnonzero(~kept)[:2]] = True
-        return cls(nodes, kept, graph.degrees[nodes[kept]], len(graph.side(side)), columns)
+        return cls(graph, nodes, kept, graph.degrees[nodes[kept]], len(graph.side(side)), columns)
 
     @property
     def n(self) -> int:
@@ -71,6 +64,10 @@ class Selection:
         """Positions: at most two."""
         return np.flatnonzero(self.degrees == 0)
 
+    @cached_property
+    def twins(self) -> Twins:
+        return Twins.of(self.graph.hashes[self.rows])
+
     @property
     def dropped(self) -> int:
         return len(self.nodes) - len(self.degrees)
@@ -85,14 +82,3 @@ class Selection:
         """m by position, as the node m(i) of each analysed node."""
         first = self.isolated[0] if self.dropped else 0
         return self.expand(self.rows[positions], self.rows[min(first, positions[first])])
-
-    expand_neighbors = expand_nearest  # TRANSITION
-
-
-def first_twins(hashes: Array) -> Array:
-    """Per row, the first row with the same neighbours, counting the node itself or not."""
-    twins = np.arange(len(hashes))
-    for column in hashes.T:
-        _, first, group = np.unique(column, return_index=True, return_inverse=True)
-        twins = np.minimum(twins, first[group])
-    return twins

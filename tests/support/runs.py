@@ -9,7 +9,6 @@ import dgraphon as dg
 from dgraphon.execution.runner import Runner
 from dgraphon.jobs import analysis
 from dgraphon.planning import planner
-from dgraphon.planning.costs import GRAM_RATE
 from dgraphon.storage.folder import Folder
 from dgraphon.storage.run import open_result
 
@@ -95,7 +94,7 @@ def on_path(path):
     """Force the "sparse" path, or the "coarse" bounds that the planner keeps for large graphs."""
 
     def plan(work, machines, chunk_size):
-        made = planner._first_fit(work, machines, chunk_size, GRAM_RATE, sparse=path == "sparse")
+        made = planner.plan_path(work, machines, chunk_size, sparse=path == "sparse")
         coarse = dataclasses.replace(made.tiling, coarse_above=0)
         return made if path == "sparse" else dataclasses.replace(made, tiling=coarse)
 

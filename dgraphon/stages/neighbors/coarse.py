@@ -96,7 +96,7 @@ def _bound_pairs(task: Task, name: str) -> None:
     bounds = aligned((ceil_div(tiling.tile, WIDE), tiling.height - 1, WIDE), np.uint8)
     for tile in tiling.part_tiles(task.index):
         bounds.fill(0)
-        (strips,) = columns.of_tile(tile)
+        strips = columns.of_tile(tile)
         for k, block in enumerate(_blocks(tiling)):
             rows = _rows(tiling, block)
             room = aligned((rows.stop - rows.start + 1, WIDE), np.uint8)

@@ -134,7 +134,7 @@ def _evaluate(task: Task, wave: _Wave) -> None:
     offers = tiling.offers + tiling.peaks if wave.name == FIRST_ROUND else 0
     markers = np.full((offers, tiling.rows), (tiling.height - 1) << 24)
     local, peaks = np.split(markers, [tiling.offers])
-    for strips in Columns(task, None if offers else np.append(pairs.nodes, others)):
+    for strips in Columns(task):
         evaluate(strips, pairs, local, peaks)
     starts = offsets(counts)
     for part, cut in stretches:

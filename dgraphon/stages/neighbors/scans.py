@@ -6,7 +6,7 @@ import numpy as np
 
 from dgraphon.common import Array, aligned, ceil_div, round_up
 from dgraphon.execution.runner import Runner, Task
-from dgraphon.kernels.neighbors import FIELD, MARKER_STEP, Heaps, scan
+from dgraphon.kernels.neighbors import MARKER_STEP, Heaps, scan
 from dgraphon.kernels.simd import LANES
 from dgraphon.kernels.strips import Strips
 from dgraphon.planning.tiling import CANDIDATES, PEAKS, PIVOTS
@@ -106,8 +106,7 @@ def _scan_columns(task: Task, name: str, size: int) -> None:
     width = tiling.part_size + 1 if size == tiling.rows else max(2, ceil_div(size, tiling.parts))
     heaps = np.repeat(tops[:, None], width, axis=1)
     markers = joined(gather(task, f"{name}-markers", "markers", Markers)).markers
-    few = markers.size < tiling.rows
-    for strips in Columns(task, markers >> 24 & FIELD if few else None):
+    for strips in Columns(task):
         _scan(strips, Heaps(nodes, markers, heaps, tops))
     for part, cut in enumerate(cuts(tiling, nodes)):
         save(task, part, Keys(heaps[cut]))

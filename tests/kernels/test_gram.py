@@ -14,9 +14,8 @@ from dgraphon.kernels import gram
 for words in (1, 7, 161, 1100):
     x, y = np.random.default_rng(words).integers(0, 2**64, (2, 288, words), dtype=np.uint64)
     x[0] = y[0] = 2**64 - 1
-    operands = [(gram.pack(b), np.bitwise_count(b).sum(axis=1, dtype=np.uint32)) for b in (x, y)]
     out = np.empty((288, 288), np.uint32)
-    gram.multiply(*operands[0], *operands[1], out)
+    gram.count_common(gram.pack_rows(x), gram.pack_rows(y), out)
     assert np.array_equal(out[::7], np.bitwise_count(x[::7, None] & y).sum(axis=2))
 print(len(gram._multiply.stats.cache_hits))
 """

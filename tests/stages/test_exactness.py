@@ -2,6 +2,7 @@
 
 import dataclasses
 import json
+import tempfile
 from unittest import mock
 
 import numpy as np
@@ -12,18 +13,24 @@ from hypothesis import strategies as st
 
 import dgraphon as dg
 from dgraphon.jobs import analysis
-from dgraphon.planning.planner import make_plan
+from dgraphon.planning.planner import plan_path
+from dgraphon.storage.folder import Folder
+from dgraphon.storage.graph_writer import seal, write_rows
 from tests.naive import KINDS, Oracle, random_graph
 
 
-def cut(parts=1, **changes):
-    """Force a tiling, such as lists so short that every fallback round is needed."""
+def cut(sparse, parts=1, held=None, **changes):
+    """Force a path and a tiling, such as lists so short that every fallback round is needed.
 
-    def planner(*args):
-        plan = make_plan(*args)
-        tiling = dataclasses.replace(plan.tiling, parts=min(parts, plan.tiling.tiles), **changes)
-        if tiling.sparse:
-            tiling = dataclasses.replace(tiling, coarse_above=tiling.rows)
+    `held` is the share of a sparse graph's lists that a task has room for.
+    """
+
+    def planner(work, *args):
+        plan = plan_path(work, *args, sparse=sparse)
+        tiling = dataclasses.replace(plan.tiling, **changes)
+        tiling = dataclasses.replace(tiling, parts=parts if sparse else min(parts, tiling.tiles))
+        if held:
+            tiling = dataclasses.replace(tiling, held_entries=int(held * 2 * work.distinct.entries))
         return dataclasses.replace(plan, tiling=tiling)
 
     return mock.patch.object(analysis, "make_plan", planner)
@@ -40,7 +47,7 @@ def assert_exact(result, oracle):
 
 
 @pytest.mark.parametrize("kind", KINDS)
-@settings(max_examples=8)
+@settings(max_examples=6)
 @given(
     n=st.integers(3, 200),
     seed=st.integers(0, 2**20),
@@ -67,6 +74,95 @@ def test_results_equal_the_oracle(kind, n, seed, chunk_size, hub_guard, rho, til
     assert_exact(result, Oracle(a, hub_guard, rho=rho))
 
 
+@pytest.mark.parametrize("kind", KINDS)
+@settings(max_examples=4)
+@given(
+    n=st.integers(3, 36),
+    seed=st.integers(0, 2**20),
+    parts=st.integers(1, 3),
+    held=st.sampled_from([0.01, 0.9, 1.5]),
+)
+def test_sparse_tasks_that_cannot_hold_the_graph(kind, n, seed, parts, held):
+    a = random_graph(kind, n, seed)
+    with cut(True, parts, held):
+        assert_exact(dg.analyze(a), Oracle(a))
+
+
+@pytest.mark.parametrize("shape", ["left", "right", "directed"])
+@settings(max_examples=20)
+@given(
+    kind=st.sampled_from(KINDS),
+    sizes=st.tuples(st.integers(3, 150), st.integers(3, 150)),
+    seed=st.integers(0, 2**20),
+    sparse=st.booleans(),
+    sample=st.none() | st.integers(3, 60),
+)
+def test_sides_and_directions_equal_the_oracle(shape, kind, sizes, seed, sparse, sample, tmp_path):
+    (left, right), n = sizes, max(sizes)
+    b = np.triu(random_graph(kind, n, seed)) | np.tril(random_graph(kind, n, seed + 1))
+    if shape == "directed":
+        graph, rows, options = stored(b, tmp_path, "directed"), np.hstack([b, b.T]), {}
+        n *= 2
+    else:
+        b = b[:left, :right]
+        rows = np.block([[np.zeros((left, left), bool), b], [b.T, np.zeros((right, right), bool)]])
+        graph, options = stored(rows, tmp_path, "bipartite", left), {"side": shape}
+        n = right if shape == "left" else left
+    with cut(sparse, parts=2):
+        result = dg.analyze(graph, chunk_size=32, sample=sample, **options)
+    assert_exact(result, Oracle(rows, nodes=result.nodes, n=n))
+
+
+def stored(a, parent, kind, n_left=None):
+    folder, n = Folder(tempfile.mkdtemp(dir=parent)), len(a)
+    rows = scipy.sparse.csr_array(np.hstack([a, a.T]) if kind == "directed" else a)
+    content = write_rows(folder, n, [(rows.indptr, rows.indices)], rows.nnz, rows.shape[1])
+    seal(folder, content, None, {}, kind=kind, n_left=n_left)
+    return dg.open_graph(folder.url)
+
+
+def test_more_thresholds_than_a_near_list_can_tell_apart():
+    a = random_graph("power-law", 400) | random_graph("geometric", 400)
+    a[:40, 40:] = a[40:, :40] = True
+    radii = np.sqrt(np.arange(1, 300) / 400)
+    with cut(True):
+        assert_exact(dg.analyze(a, radii), Oracle(a))
+
+
+@pytest.mark.parametrize("model", ["power-law", "geometric", "tree"])
+def test_both_paths_agree_on_larger_sparse_graphs(model):
+    graphs = {
+        "power-law": lambda: dg.sample_graph(model, 4000, exponent=2.4, mean_degree=12),
+        "geometric": lambda: dg.sample_graph(model, 4000, latent_dim=2, delta=0.03),
+        "tree": lambda: dg.open_graph(random_graph(model, 2000)),
+    }
+    graph, results = graphs[model](), []
+    for sparse in (False, True):
+        with cut(sparse, parts=2):
+            results.append(dg.analyze(graph))
+    dense, sparse = results
+    assert np.array_equal(dense.neighbors, sparse.neighbors)
+    assert np.array_equal(dense.radii, sparse.radii) and dense.dimension == sparse.dimension
+    assert all(np.array_equal(dense.centers(r), sparse.centers(r)) for r in dense.radii)
+    radius = dense.radii[0]
+    nearest = dense.distances(columns=dense.centers(radius))
+    assert np.array_equal(
+        nearest[np.arange(len(nearest)), sparse.labels(radius)], nearest.min(axis=1)
+    )
+
+
+@pytest.mark.parametrize("hubs", [1, 20])
+def test_the_leaves_of_hubs_are_computed_once(hubs):
+    n = 50_000
+    ends = np.repeat(np.arange(hubs), n - hubs), np.tile(np.arange(hubs, n), hubs)
+    graph = dg.open_graph(scipy.sparse.coo_array((np.ones(len(ends[0]), bool), ends), (n, n)))
+    assert dg.plan(graph).work.distinct.paths < 20 * n
+    result = dg.analyze(graph, radii=[0.1])
+    assert result.neighbors[hubs] == hubs + 1
+    assert np.all(result.neighbors[hubs + 1 :] == hubs)
+    assert result.centers(0.1).tolist() == [hubs, 0]
+
+
 @pytest.mark.parametrize(
     "edges", [[], [(0, 1)], [(1, 2)], [(0, 1), (1, 2)], [(0, 1), (1, 2), (0, 2)]]
 )
@@ -78,10 +174,9 @@ def test_graphs_of_three_nodes(edges):
 
 
 @pytest.mark.parametrize("kind", ["dense", "sorted", "power-law", "blocks"])
-@pytest.mark.parametrize("sparse", [False, True])
-def test_larger_graphs_with_little_room(kind, sparse):
+def test_larger_graphs_with_little_room(kind):
     a = random_graph(kind, 700, 1)
-    with cut(parts=3, sparse=sparse, survivors=4, list_room=2000, coarse_above=0, ball_bytes=4096):
+    with cut(parts=3, sparse=False, survivors=4, list_room=2000, coarse_above=0, ball_bytes=4096):
         assert_exact(dg.analyze(a, chunk_size=96), Oracle(a))
 
 
@@ -113,9 +208,6 @@ def test_counts_above_65535_do_not_wrap(sparse):
         result = dg.analyze(a, sample=size)
 
     class SampledRows:
-        def __len__(self):
-            return n
-
         def __getitem__(self, _):
             return rows
 

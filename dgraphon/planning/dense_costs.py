@@ -1,23 +1,19 @@
-"""Peak memory, scratch, traffic, tasks and time of each stage, as arithmetic on a tiling.
+"""Peak memory, scratch, traffic, tasks and time of each stage of the dense path, as arithmetic.
 
 Memory and scratch are worst cases. Passes and seconds are typical: they depend on the graph.
 """
 
-from dataclasses import dataclass
-
 import numpy as np
 
 from dgraphon.common import ceil_div, round_up
-from dgraphon.kernels.simd import LANES
 from dgraphon.planning.tiling import CANDIDATES, PIVOTS, Tiling
-from dgraphon.planning.workload import Workload
+from dgraphon.planning.workload import StageCost, Workload
 
 # Core-seconds, fitted to the benchmarks in docs/performance.md.
 GRAM_RATE = 3.0e12  # bit products per second
 _SUSTAINED = 0.92  # of that rate, with all cores busy
 _READ, _WRITE = 0.2e-9, 1.5e-9  # per byte of scratch
 _FILE, _TASK = 40e-6, 1e-3
-_PATH, _CLEAR = 2.0e-9, 0.04e-9  # per path of two edges, and per entry of a sparse strip
 _MARKER = 0.6e-9 / 64  # per pair and coarse marker
 _SEARCH, _COVER = 3.0e-9, 3.0e-9  # per pair, besides reading
 _COVER_ROUNDS = 4
@@ -25,17 +21,7 @@ _COVER_ROUNDS = 4
 _NOISY = 0.8
 
 
-@dataclass(frozen=True)
-class StageCost:
-    name: str
-    tasks: int
-    task_bytes: int
-    scratch_bytes: int  # in use while the stage runs
-    traffic_bytes: int  # read and written
-    core_seconds: float
-
-
-def stage_costs(work: Workload, tiling: Tiling, gram_rate: float = GRAM_RATE) -> list[StageCost]:
+def dense_costs(work: Workload, tiling: Tiling, gram_rate: float) -> list[StageCost]:
     costs = _Costs(work, tiling)
     return [costs.gram(gram_rate), costs.neighbors(), costs.cover()]
 
@@ -44,17 +30,10 @@ class _Costs:
     def __init__(self, work: Workload, tiling: Tiling) -> None:
         self.work, self.tiling = work, tiling
         self.size = np.dtype(tiling.dtype).itemsize
-        if tiling.sparse:
-            self.stored = 8 * (work.entries + work.nodes + tiling.rows)
-            self.held = self.stored + LANES * tiling.height * self.size
-            self.pass_bytes = self.stored * tiling.parts
-            counting = _PATH * work.paths + _CLEAR * tiling.rows**2
-        else:
-            self.stored = tiling.tiles * (tiling.tiles + 1) // 2 * tiling.tile**2 * self.size
-            self.held = tiling.tile * (tiling.height + tiling.tile) * self.size
-            self.pass_bytes = tiling.height**2 * self.size
-            counting = _FILE * tiling.tiles**2
-        self.pass_seconds = counting + _READ * self.pass_bytes
+        self.stored = tiling.tiles * (tiling.tiles + 1) // 2 * tiling.tile**2 * self.size
+        self.held = tiling.tile * (tiling.height + tiling.tile) * self.size
+        self.pass_bytes = tiling.height**2 * self.size
+        self.pass_seconds = _FILE * tiling.tiles**2 + _READ * self.pass_bytes
 
     def _stage(self, name: str, tasks: float, *sizes: float, seconds: float) -> StageCost:
         peak, scratch, traffic = map(int, sizes)
@@ -66,22 +45,15 @@ class _Costs:
         work, tiling = self.work, self.tiling
         pivots = PIVOTS * tiling.rows * self.size
         # The whole graph's degrees and hashes, and the temporaries of one chunk of lists.
-        reading = 56 * work.nodes + 40 * min(work.entries, 1 << 20) * work.stored_as_lists
-        if tiling.sparse:
-            peak = (
-                reading
-                + 16 * work.entries
-                + 2 * pivots
-                + 512 * work.nodes * (not work.stored_as_lists)
-            )
-            scratch = self.stored + pivots
-            return self._stage("gram", 2, peak, scratch, 2 * scratch, seconds=60e-9 * work.entries)
+        reading = 56 * work.stored_nodes + 40 * min(work.entries, 1 << 20) * work.stored_as_lists
         tile_bits = tiling.tile * (work.nodes // 8 + 48)
         reading += 4 * min(work.entries, tiling.tile * work.max_degree) * work.stored_as_lists
         peak = max(reading + 3 * tile_bits, (tiling.span + 2) * tile_bits + 8 * tiling.tile**2)
         packed = tiling.tiles * tile_bits
         # A sample still reads every band of the graph.
-        graph_bytes = 4 * work.entries if work.stored_as_lists else work.nodes**2 // 8
+        graph_bytes = (
+            4 * work.entries if work.stored_as_lists else work.stored_nodes * work.nodes // 8
+        )
         read = 2 * packed + 2 * tiling.span * tile_bits * tiling.gram_tasks + 8 * graph_bytes
         written = self.stored + packed + pivots
         seconds = self.stored / self.size * (work.nodes + 500) / (_SUSTAINED * rate)
@@ -128,10 +100,9 @@ class _Costs:
         to_merge = min(2 * allowance, all_balls)
         profiles = 64 * max(16 * s, min(2**18, s * s))
         offering = self.held + max(from_tile, profiles) + radii * (s + 160 * tiling.tile)
-        # Tiles of a sparse graph are counted twice: for their gains, and for their best balls.
-        passes = _COVER_ROUNDS * (1.5 if tiling.sparse else 1)
+        passes = _COVER_ROUNDS
         sent = radii * (min(allowance, all_balls) + 24 * s)
-        seconds = passes * self.pass_seconds + _COVER * s * s * (0.25 if tiling.sparse else 1)
+        seconds = passes * self.pass_seconds + _COVER * s * s
         seconds += _COVER_ROUNDS * _FILE * radii * tiling.tiles
         sizes = max(offering, 2 * to_merge), self.stored + sent, passes * self.pass_bytes + sent
         tasks = _COVER_ROUNDS * (tiling.parts + radii // 2)

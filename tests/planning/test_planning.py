@@ -20,8 +20,7 @@ from dgraphon.planning.workload import PROCESS_BYTES, Machines, Workload
     gigabytes=st.sampled_from([0.5, 2, 64]),
 )
 def test_a_plan_fits_and_covers_every_row_once(n, density, workers, threads, gigabytes):
-    degree = int(density * n)
-    work = Workload(n, n, degree, n * degree, float(n * degree**2))
+    work = Workload.of_density(n, n, density)
     try:
         plan = make_plan(work, Machines(workers, threads, int(gigabytes * 1e9)))
     except dg.ResourceError as error:
@@ -29,6 +28,9 @@ def test_a_plan_fits_and_covers_every_row_once(n, density, workers, threads, gig
         return
     tiling = plan.tiling
     assert plan.peak_memory <= 0.7 * gigabytes * 1e9
+    if tiling.sparse:
+        assert plan.scratch_bytes < 30 * work.entries + 300 * n
+        return
     assert tiling.part_starts[0] == 0 and np.all(np.diff(tiling.part_starts) > 0)
     for tile in {0, tiling.tiles // 2, tiling.tiles - 1}:
         assert tile in tiling.part_tiles(tiling.part_of_tile(tile))

@@ -1,0 +1,122 @@
+"""Rows of a sparse G, counted when needed as the paths of two edges from a node."""
+
+from typing import NamedTuple
+
+from dgraphon.common import Array
+from dgraphon.kernels.jit import tight_kernel
+from dgraphon.kernels.simd import item, prefetch, put
+
+# Lists whose first lines are asked for before the one that is being read.
+_AHEAD = 12
+
+
+class Lists(NamedTuple):
+    """List k is items[starts[k]:starts[k + 1]]."""
+
+    starts: Array  # [list + 1], int64
+    items: Array  # uint32
+
+
+class Paths(NamedTuple):
+    """As much of a 0/1 matrix as the rows of G of some nodes need. Other lists are left empty."""
+
+    rows: Lists  # per node, its columns, ascending
+    columns: Lists  # per column, its nodes, ascending
+    held: Array  # [node], whether all its paths are there
+
+
+class Row(NamedTuple):
+    """Room for one row of G. Whoever fills it sets the counts back to zero."""
+
+    counts: Array  # [node], uint32
+    nodes: Array  # [node + 1], those whose count is not zero
+
+
+class SparseRows(NamedTuple):
+    """Row k of G has counts[at] in columns[at], for `at` from starts[k] up to starts[k + 1]."""
+
+    starts: Array
+    columns: Array
+    counts: Array
+
+
+@tight_kernel
+def count_row(paths: Paths, node: int, row: Row) -> int:
+    """Count G[node, k] for every k but the node itself; return how many are not zero."""
+    (row_starts, middles), (starts, ends), _ = paths
+    counts, nodes = row
+    first, last = item(row_starts, node), item(row_starts, node + 1)
+    for edge in range(first, min(last, first + 2 * _AHEAD)):
+        prefetch(starts, item(middles, edge))
+    for edge in range(first, min(last, first + _AHEAD)):
+        prefetch(ends, item(starts, item(middles, edge)))
+        prefetch(ends, item(starts, item(middles, edge)) + 15)
+    size = 0
+    put(counts, node, 1)  # so that it is never listed
+    for edge in range(first, last):
+        if edge + _AHEAD < last:
+            prefetch(starts, item(middles, min(edge + 2 * _AHEAD, last - 1)))
+            prefetch(ends, item(starts, item(middles, edge + _AHEAD)))
+            prefetch(ends, item(starts, item(middles, edge + _AHEAD)) + 15)
+        middle = item(middles, edge)
+        for at in range(item(starts, middle), item(starts, middle + 1)):
+            end = item(ends, at)
+            count = item(counts, end)
+            put(nodes, size, end)
+            size += count == 0
+            put(counts, end, count + 1)
+    put(counts, node, 0)
+    return size
+
+
+@tight_kernel
+def clear_row(row: Row, size: int) -> None:
+    for at in range(size):
+        put(row.counts, item(row.nodes, at), 0)
+
+
+@tight_kernel
+def sum_over_lists(lists: Lists, values: Array, out: Array) -> None:
+    """Put in out[list] the sum of values[item] over its items."""
+    starts, items = lists
+    for k in range(len(out)):
+        total = 0
+        for at in range(item(starts, k), item(starts, k + 1)):
+            total += item(values, item(items, at))
+        out[k] = total
+
+
+@tight_kernel
+def count_items(items: Array, lowest: int, counts: Array) -> None:
+    """Add to counts[item − lowest] each item that falls within it."""
+    for at in range(len(items)):
+        place = item(items, at) - lowest
+        if 0 <= place < len(counts):
+            put(counts, place, item(counts, place) + 1)
+
+
+@tight_kernel
+def transpose(lists: Lists, first: int, lowest: int, out: Lists) -> None:
+    """Append first + k to list (item − lowest) of `out`, for each item of list k that has one.
+
+    The starts of `out` serve as cursors, and move on.
+    """
+    (starts, items), (cursors, transposed) = lists, out
+    for k in range(len(starts) - 1):
+        for at in range(item(starts, k), item(starts, k + 1)):
+            place = item(items, at) - lowest
+            if 0 <= place < len(cursors):
+                cursor = item(cursors, place)
+                put(transposed, cursor, first + k)
+                put(cursors, place, cursor + 1)
+
+
+@tight_kernel
+def copy_lists(lists: Lists, wanted: Array, out: Array) -> None:
+    """Put in `out`, end to end, the lists that are wanted[list]."""
+    (starts, items), to = lists, 0
+    for k in range(len(wanted)):
+        if wanted[k]:
+            for at in range(item(starts, k), item(starts, k + 1)):
+                put(out, to, item(items, at))
+                to += 1

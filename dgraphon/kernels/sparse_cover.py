@@ -1,0 +1,224 @@
+"""Greedy covers on a sparse G.
+
+At threshold t, the ball of j holds its *base*, every i with q(i) + q(j) ≤ t, and its *exceptions*,
+which are brought in by G[i,j] > 0. A gain is a prefix sum over the uncovered nodes by q, plus a
+count of exceptions that is lowered as nodes are covered. A *key* is gain << 32 | INDEX − centre.
+
+A node is *high* at t if it lies in no base. The first ball covers most other nodes, so what is left
+are pairs with a high node. They are few where the graph has a geometry, and are then kept in *near
+lists*, each as level << 24 | node, where the level counts the thresholds below D.
+"""
+
+from typing import NamedTuple
+
+from dgraphon.common import Array
+from dgraphon.kernels.distance import distance
+from dgraphon.kernels.heap import INDEX, replace_top
+from dgraphon.kernels.jit import tight_kernel
+from dgraphon.kernels.paths import Lists, Paths, Row, count_row
+from dgraphon.kernels.simd import item, prefetch, put
+
+NODE_BITS = 24
+MAX_LEVELS = (1 << 32 - NODE_BITS) - 1
+# Centres that share one place in the heap.
+BLOCK = 32
+_NODE = (1 << NODE_BITS) - 1
+_distance = tight_kernel(distance)
+
+
+class Levels(NamedTuple):
+    """The balls at several thresholds."""
+
+    norms: Array  # [node], uint32
+    weights: Array  # [node], uint32: how many nodes it stands for
+    thresholds: Array  # [level], ascending
+    below: Array  # [D], the thresholds below it; the last entry serves for all higher D
+    up_to: Array  # [q], the weight of the nodes whose norm is no higher
+    least_norm: int
+
+
+class Survey(NamedTuple):
+    """What one pass over the rows of G leaves."""
+
+    first_keys: Array  # [level], the best ball's
+    near: Array  # the lists, end to end
+    sizes: Array  # [node], in: the most that its list may hold; out: its length, or 0 for no list
+    steps: Array  # [level + 1], zeros
+
+
+class Source(NamedTuple):
+    """Where the exceptions at one threshold come from."""
+
+    paths: Paths
+    near: Lists
+    listed: Array  # [node], whether its near list is held and has all that matter
+    norms: Array  # [node], uint32
+    threshold: int
+    level: int
+    row: Row
+
+
+class Greedy(NamedTuple):
+    """The state of one cover."""
+
+    weights: Array  # [node]
+    uncovered: Array  # [node], its weight, or 0 once covered
+    gains: Array  # [node], the uncovered weight of its exceptions; too high while nodes are pending
+    slack: Array  # [node], what has been taken off its gain ahead of the pending nodes
+    low: Array  # the nodes that were uncovered and not high at the start, by norm
+    by_norm: Array  # [q], their uncovered weight; empty if there were none
+    up_to: Array  # [q], room for its running sum
+    heap: Array  # [block], a max-heap of upper bounds on each block's best key
+    covered: Array  # [node], room for those that one ball covers
+    picks: Array  # [node], out
+    pending: Array  # [node], out: covered, but their lists were not held to lower the gains
+
+
+@tight_kernel
+def survey_rows(paths: Paths, nodes: Array, levels: Levels, row: Row, out: Survey) -> int:
+    """Raise the first keys by these nodes' balls, and write their near lists; return the length."""
+    norms, weights, thresholds, below, up_to, least_norm = levels
+    first_keys, near, sizes, steps = out
+    last, written = len(below) - 1, 0
+    for a in range(len(nodes)):
+        j = item(nodes, a)
+        size, norm = count_row(paths, j, row), item(norms, j)
+        start, stop = written, written + item(sizes, a)
+        # G[j,j] is the degree, which no norm exceeds: a ball always holds its centre.
+        put(row.nodes, size, j)
+        put(row.counts, j, norm)
+        for at in range(size + 1):
+            i = item(row.nodes, at)
+            common, other = item(row.counts, i), item(norms, i)
+            put(row.counts, i, 0)
+            d = _distance(norm, other, common)
+            enters = item(below, min(max(d, 0), last))
+            joins_base = item(below, min(norm + other, last))
+            if enters < joins_base:
+                put(steps, enters, item(steps, enters) + item(weights, i))
+                put(steps, joins_base, item(steps, joins_base) - item(weights, i))
+                put(near, min(written, stop), enters << NODE_BITS | i)
+                written += (d < max(norm, other) + least_norm) | (i == j)
+        written = written if written <= stop else start
+        put(sizes, a, written - start)
+        exceptions = 0
+        for r in range(len(thresholds)):
+            exceptions += item(steps, r)
+            put(steps, r, 0)
+            room = min(item(thresholds, r) - norm, len(up_to) - 1)
+            gain = exceptions + (item(up_to, room) if room >= 0 else 0)
+            put(first_keys, r, max(item(first_keys, r), gain << 32 | INDEX - j))
+    return written
+
+
+@tight_kernel
+def list_exceptions(source: Source, j: int) -> int:
+    """Put the exceptions of j's ball in the source's row of nodes; return their number."""
+    found, size = source.row.nodes, 0
+    if item(source.listed, j):
+        starts, near = source.near
+        for at in range(item(starts, j), item(starts, j + 1)):
+            put(found, size, item(near, at) & _NODE)
+            size += item(near, at) >> NODE_BITS <= source.level
+        return size
+    norms, counts, threshold = source.norms, source.row.counts, source.threshold
+    length, norm = count_row(source.paths, j, source.row), item(norms, j)
+    for at in range(length):
+        i = item(found, at)
+        other = item(norms, i)
+        put(found, size, i)
+        size += (_distance(norm, other, item(counts, i)) <= threshold) & (norm + other > threshold)
+        put(counts, i, 0)
+    put(found, size, j)
+    return size + (2 * norm > threshold)
+
+
+@tight_kernel
+def add_gains(source: Source, nodes: Array, weights: Array, sign: int, gains: Array) -> None:
+    """D is symmetric: add sign × weights[node] to the gains of each node's exceptions."""
+    for a in range(len(nodes)):
+        i = item(nodes, a)
+        weight = sign * item(weights, i)
+        for at in range(list_exceptions(source, i)):
+            j = item(source.row.nodes, at)
+            put(gains, j, item(gains, j) + weight)
+
+
+@tight_kernel
+def _base(up_to: Array, room: int) -> int:
+    return item(up_to, min(room, len(up_to) - 1)) if room >= 0 and len(up_to) else 0
+
+
+@tight_kernel
+def _best_of_block(gains: Array, norms: Array, up_to: Array, threshold: int, first: int) -> int:
+    key = 0
+    if len(up_to) and item(up_to, len(up_to) - 1):
+        for j in range(first, min(first + BLOCK, len(gains))):
+            gain = item(gains, j) + _base(up_to, threshold - item(norms, j))
+            key = max(key, gain << 32 | INDEX - j)
+    else:
+        for j in range(first, min(first + BLOCK, len(gains))):
+            key = max(key, item(gains, j) << 32 | INDEX - j)
+    return key
+
+
+@tight_kernel
+def _accumulate(values: Array, out: Array) -> None:
+    total = 0
+    for k in range(len(out)):
+        total += item(values, k)
+        put(out, k, total)
+
+
+@tight_kernel
+def pick_centers(source: Source, state: Greedy) -> tuple[int, int]:
+    """Pick until all is covered or the best ball is not held; count the picks and the pending."""
+    weights, uncovered, gains, slack, low, by_norm, up_to, heap, covered, picks, pending = state
+    norms, threshold, members = source.norms, source.threshold, source.row.nodes
+    picked = waiting = passed = 0
+    _accumulate(by_norm, up_to)
+    while item(heap, 0) >> 32:
+        top = item(heap, 0)
+        first = (INDEX - (top & INDEX)) // BLOCK * BLOCK
+        key = _best_of_block(gains, norms, up_to, threshold, first)
+        if key < top:
+            replace_top(heap, 0, len(heap), key)
+            continue
+        j = INDEX - (key & INDEX)
+        if not item(source.listed, j) | item(source.paths.held, j):
+            break
+        room, size = threshold - item(norms, j), 0
+        gain = _base(up_to, room)
+        for at in range(list_exceptions(source, j)):
+            i = item(members, at)
+            prefetch(source.near.starts, i)
+            put(covered, size, i)
+            size += item(uncovered, i) > 0
+            gain += item(uncovered, i)
+        if gain < key >> 32:
+            put(slack, j, item(slack, j) + (key >> 32) - gain)
+            put(gains, j, item(gains, j) - (key >> 32) + gain)
+            continue
+        put(picks, picked, j)
+        picked += 1
+        while passed < len(low) and item(norms, item(low, passed)) <= room:
+            put(covered, size, item(low, passed))
+            size, passed = size + (item(uncovered, item(low, passed)) > 0), passed + 1
+        ready, bases_changed = 0, False
+        for at in range(size):
+            i = item(covered, at)
+            put(uncovered, i, 0)
+            if len(by_norm) and item(norms, i) < len(by_norm):
+                put(by_norm, item(norms, i), item(by_norm, item(norms, i)) - item(weights, i))
+                bases_changed = True
+            if item(source.listed, i) | item(source.paths.held, i):
+                prefetch(source.near.items, item(source.near.starts, i))
+                put(covered, ready, i)
+                ready += 1
+            else:
+                put(pending, waiting, i)
+                waiting += 1
+        add_gains(source, covered[:ready], weights, -1, gains)
+        if bases_changed:
+            _accumulate(by_norm, up_to)
+    return picked, waiting

@@ -1,0 +1,88 @@
+"""Peak memory, scratch, traffic, tasks and time of each stage of the sparse path, as arithmetic.
+
+Memory and scratch are worst cases. Seconds are typical: they depend on the graph.
+"""
+
+from typing import NamedTuple
+
+from dgraphon.common import ceil_div
+from dgraphon.planning.tiling import NEAR_PER_EDGE, NEAR_PER_NODE, Tiling
+from dgraphon.planning.workload import Rows, StageCost, Workload
+
+
+class Rate(NamedTuple):
+    """Core-seconds for each node, entry and path of two edges."""
+
+    node: float
+    entry: float
+    path: float
+
+    def seconds(self, rows: Rows) -> float:
+        return self.node * rows.count + self.entry * rows.entries + self.path * rows.paths
+
+
+# `python benchmarks/sparse.py fit` refits these.
+RATES = {
+    "gram": Rate(0.3e-6, 60e-9, 0),
+    "neighbors": Rate(3e-6, 100e-9, 20e-9),
+    "cover": Rate(2e-6, 200e-9, 15e-9),
+}
+_TASK, _READ = 2e-3, 0.5e-9  # core-seconds for a task, and for a byte of scratch
+# Bytes that a task holds for each analysed node and for each column, besides the lists.
+_NODE_BYTES, _COLUMN_BYTES = 260, 32
+# Rows of G that are counted for each node, in the neighbour stage and in the cover.
+_ROWS_COUNTED = {"neighbors": 8, "cover": 6}
+
+
+def sparse_seconds(rows: Rows) -> float:
+    """Core-seconds of the whole job, if every task can hold all the lists."""
+    return sum(rate.seconds(rows) for rate in RATES.values())
+
+
+def near_entries(rows: Rows) -> int:
+    """The most that the near lists can hold."""
+    return int(
+        min(NEAR_PER_EDGE * rows.entries + NEAR_PER_NODE * rows.count, rows.paths + rows.count)
+    )
+
+
+def fixed_bytes(work: Workload, parts: int) -> int:
+    """What a task holds besides the lists: vectors, and one block as it is read or made."""
+    block = 4 * ceil_div(near_entries(work.distinct), parts)
+    return _NODE_BYTES * work.rows + _COLUMN_BYTES * max(work.nodes, work.stored_nodes) + block
+
+
+def sparse_costs(work: Workload, tiling: Tiling) -> list[StageCost]:
+    rows, parts, room = work.distinct, tiling.parts, 4 * tiling.held_entries
+    lists, near, peaks = 8 * rows.entries, 4 * near_entries(rows), 64 * rows.count
+    fixed, vectors = fixed_bytes(work, parts), 40 * work.rows + 4 * work.nodes
+
+    def stage(name: str, tasks: int, peak: int, scratch: int, read: float) -> StageCost:
+        if name in _ROWS_COUNTED and lists > room:
+            # Each batch of nodes reads all the lists again.
+            read += lists * _ROWS_COUNTED[name] * 8 * (rows.paths + rows.entries) / max(room, 1)
+        read += tasks * vectors
+        seconds = RATES[name].seconds(rows) + _TASK * tasks + _READ * read
+        return StageCost(name, tasks, peak, scratch + vectors, int(read) + scratch, seconds)
+
+    # The whole graph's degrees and hashes, and the temporaries of one chunk or band of its rows.
+    chunk = 40 * min(work.entries, 1 << 20) if work.stored_as_lists else 512 * work.nodes
+    listing = 56 * work.stored_nodes + chunk + 40 * work.rows + 2 * lists // parts
+    covering = min(parts, work.radii)
+    return [
+        stage("gram", 3 * parts, listing, lists, (parts + 1) * lists),
+        stage(
+            "neighbors",
+            2 * parts,
+            fixed + min(lists, room),
+            lists + peaks,
+            parts * (2 * lists + peaks),
+        ),
+        stage(
+            "cover",
+            1 + parts + covering,
+            fixed + min(lists + near, room),
+            lists + near,
+            (1 + parts) * lists + covering * (lists + near),
+        ),
+    ]
