@@ -7,7 +7,7 @@ a small graph. These go through buffers instead.
 from __future__ import annotations
 
 import re
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from typing import NamedTuple
 
 import numpy as np
@@ -80,33 +80,54 @@ def number(text: str) -> float | None:
         return None
 
 
-def numbers(values: pa.Array, where: Where, exact: bool = False) -> Array:
-    """A column as numbers. Unless ``exact``, only their signs matter, so 1,234 is no puzzle."""
-    if values.null_count:
-        k = int(np.argmax(to_numpy(values.is_null())))
-        raise InputError(f"The weight at {where(k)} is missing or NaN. Use 0 for no edge.")
+def matches(texts: pa.Array, pattern: str) -> Array:
+    return to_numpy(pc.match_substring_regex(texts, pattern))
+
+
+def parsed(values: pa.Array) -> Array:
+    """A column as numbers, with NaN for each cell that is none."""
     kind = values.type
+    if values.null_count:
+        present, out = to_numpy(values.is_valid()), np.full(len(values), np.nan)
+        out[present] = parsed(values.drop_null()) if present.any() else 0
+        return out
     if pa.types.is_integer(kind) or pa.types.is_floating(kind) or pa.types.is_boolean(kind):
         return to_numpy(values)
+    if pa.types.is_dictionary(kind):
+        return parsed(values.dictionary_decode())
     try:
         return to_numpy(values.cast(pa.float64()))
     except (pa.ArrowInvalid, pa.ArrowNotImplementedError):
         if not is_text(values):
             raise InputError(f"Weights must be real numbers, not of type {kind}.") from None
     coded = values.dictionary_encode()
-    texts, codes = coded.dictionary.to_pylist(), to_numpy(coded.indices)
-    parsed = [number(text) for text in texts]
-    if None in parsed:
-        k = parsed.index(None)
-        problem = f"{texts[k][:40]!r}, which is not a number" if texts[k] else "blank"
-        raise InputError(f"The value at {where(int(np.argmax(codes == k)))} is {problem}.")
-    commas = [k for k, text in enumerate(texts) if "," in text]
-    doubts = [k for k in commas if TWO_READINGS.fullmatch(texts[k])]
-    decimals = any(not COMMA_GROUPS.fullmatch(texts[k]) for k in commas)
-    if exact and doubts and not decimals:
-        raise InputError(
-            f"The comma in {texts[doubts[0]]!r} at {where(int(np.argmax(codes == doubts[0])))} "
-            "may mark decimals or thousands, which matters to --threshold. Save the weights with "
-            "a decimal point and no separator of thousands."
-        )
-    return np.array(parsed)[codes]
+    found = np.array([number(text) for text in coded.dictionary.to_pylist()], float)
+    return found[to_numpy(coded.indices)]
+
+
+def numbers(
+    values: pa.Array, where: Where, cut: str | None = None, loops: Callable[[], Array] | None = None
+) -> Array:
+    """A column of weights. Those of ``loops`` may be missing, as loops are dropped.
+
+    Without an option that will ``cut`` by them, only their signs matter, so 1,234 is no puzzle.
+    """
+    found = parsed(values)
+    if found.dtype.kind == "f" and (missing := np.isnan(found)).any():
+        if (wrong := missing & ~loops() if loops else missing).any():
+            cell = values[k := int(wrong.argmax())].as_py()
+            problem = "blank" if cell == "" else f"{cell!r:.40}, which is not a number"
+            if cell is None or number(str(cell)) is not None:
+                problem = "missing or NaN"
+            raise InputError(f"The value at {where(k)} is {problem}. Use 0 for no edge.")
+        found = np.where(missing, 0, found)
+    if cut and is_text(values) and (commas := to_numpy(pc.match_substring(values, ","))).any():
+        doubts = matches(values, f"^{TWO_READINGS.pattern}$")
+        if doubts.any() and matches(values, f"^{COMMA_GROUPS.pattern}$")[commas].all():
+            k = int(doubts.argmax())
+            raise InputError(
+                f"The comma in {values[k].as_py()!r} at {where(k)} may mark decimals or thousands, "
+                f"which matters to {cut}. Save the weights with a decimal point and no separator "
+                "of thousands."
+            )
+    return found

@@ -1,50 +1,44 @@
-"""Finding the files of a source, and reading their bytes as they were at the start."""
+"""Reading a file's bytes as they were when it was found."""
 
 from __future__ import annotations
 
 import contextlib
 import io
-import lzma
 import re
+import shutil
 import tempfile
 from collections.abc import Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from pathlib import Path, PurePosixPath
 from typing import IO, Any
 
-import fsspec
+from dgraphon.errors import ClusterError, DgraphonError, InputError
 
-from dgraphon.errors import InputError
-from dgraphon.storage.folder import redact
-
-COMPRESSIONS = {
-    rb"\x1f\x8b": "gzip",
-    rb"BZh\d(1AY&SY|\x17rE8P)": "bz2",
-    rb"\x28\xb5\x2f\xfd|[\x50-\x5f]\x2a\x4d\x18": "zstd",
-    rb"\xfd7zXZ": "xz",
-}
 COMPRESSED_SUFFIX = re.compile(r"\.(gz|gzip|bz2|zst|zstd|xz)$")
-NOT_A_PART = re.compile(r"[._]|readme|licen[cs]e|thumbs\.db|desktop\.ini", re.IGNORECASE)
-NODE_TABLE = re.compile(r"node|vertices|label|meta|target|feature|attribute", re.IGNORECASE)
-ZARR_MARKERS = {"zarr.json", ".zarray", ".zgroup"}
+# What file systems call the entry that changes when a file does.
+VERSIONS = ("ETag", "etag", "generation", "mtime", "created")
+HEAD_BYTES = 2**16
+ENDING_BYTES = 2**12
 
 
-class _Prefix(io.RawIOBase):
-    """The first ``size`` bytes of a stream."""
-
-    def __init__(self, stream: IO[bytes], size: int) -> None:
-        self.stream, self.left = stream, size
-
-    def readable(self) -> bool:
-        return True
-
-    def readinto(self, buffer: Any) -> int:
-        data = self.stream.read(min(len(buffer), self.left))
-        if self.left and not data:
-            raise EOFError("it became shorter while it was being read")
-        buffer[: len(data)] = data
-        self.left -= len(data)
-        return len(data)
+@contextlib.contextmanager
+def reaching(name: str, is_local: bool = True) -> Iterator[None]:
+    """Report a failure to reach a source by its kind, as the library's words may quote a URL."""
+    try:
+        yield
+    except DgraphonError:
+        raise
+    except ImportError as error:
+        raise InputError(f"Reading {name} needs another library: {error}") from None
+    except FileNotFoundError:
+        raise InputError(f"No such file or folder: {name}") from None
+    except Exception as error:
+        kind = type(error).__name__
+        if isinstance(error, PermissionError) or "Credentials" in kind:
+            raise InputError(f"Cannot open {name}: permission denied.") from None
+        if is_local or isinstance(error, ValueError | TypeError):
+            raise InputError(f"Cannot open {name}: {kind}.") from None
+        raise ClusterError(f"The store that holds {name} failed ({kind}). Try again.") from None
 
 
 @dataclass(frozen=True)
@@ -52,6 +46,12 @@ class File:
     fs: Any
     path: str
     size: int | None
+    encoding: str | None = None
+    version: dict[str, Any] = field(default_factory=dict)
+    ending: bytes | None = None
+    """The last bytes of a local file, which tell one that grew from one that was rewritten."""
+    partitions: dict[str, str] = field(default_factory=dict)
+    """The columns that a Hive layout keeps in the names of folders, such as `source=7`."""
 
     @property
     def name(self) -> str:
@@ -62,118 +62,128 @@ class File:
     def suffix(self) -> str:
         return PurePosixPath(COMPRESSED_SUFFIX.sub("", self.name.lower())).suffix
 
-    def raw(self) -> Any:
-        with reaching(self.name):
-            return self.fs.open(self.path, "rb")
+    def reaching(self) -> contextlib.AbstractContextManager[None]:
+        return reaching(self.name, is_local(self.fs))
 
-    def read(self, size: int, first: int | None = None) -> Iterator[bytes]:
-        """Decompressed pieces of ``size`` bytes, after one of ``first`` bytes."""
-        with self.raw() as raw:
-            bounded = raw if self.size is None else _Prefix(raw, self.size)
-            try:
-                stream = _decompressed(io.BufferedReader(bounded))
-                piece = stream.read(first or size)
-                while piece:
-                    yield piece
-                    piece = stream.read(size)
-            except (OSError, EOFError, lzma.LZMAError) as error:
-                raise InputError(f"{self.name} is truncated or damaged: {error}.") from None
+    @contextlib.contextmanager
+    def open(self, checked: bool = True) -> Iterator[IO[bytes]]:
+        """The decompressed content. A file that is replaced meanwhile is refused."""
+        from xopen import xopen
 
-    def seekable(self, work: Path) -> Any:
-        """The file for random access, by way of a copy under ``work`` if it is compressed."""
-        with self.raw() as raw:
-            if not _codec(raw.read(10)):
-                return self.raw()
-        copy = tempfile.TemporaryFile(dir=work)  # noqa: SIM115
-        copy.writelines(self.read(2**21))
-        copy.seek(0)
-        return copy
+        with self.reaching():
+            raw = self.fs.open(self.path, "rb")
+        try:
+            with raw, xopen(io.BufferedReader(_Snapshot(self, raw)), "rb", threads=0) as stream:
+                yield stream
+        except Exception:
+            self._refuse_change()
+            raise
+        if checked:
+            self._refuse_change()
 
-    def head(self, size: int = 2**16) -> bytes:
-        return next(self.read(size), b"")
+    @contextlib.contextmanager
+    def decompressing(self) -> Iterator[None]:
+        """Each codec has its own exceptions; those of the store are already translated."""
+        try:
+            yield
+        except (DgraphonError, UnicodeError, MemoryError):
+            raise
+        except Exception as error:
+            raise InputError(f"{self.name} is truncated or damaged: {error}.") from None
 
-    def ended_mid_line(self) -> bool:
-        """Whether the line at the end of our snapshot has since been continued."""
-        self.fs.invalidate_cache(self.path)
-        if self.size is None or self.fs.size(self.path) <= self.size:
-            return False
-        return self.fs.cat_file(self.path, self.size, self.size + 1) not in b"\r\n"
+    @contextlib.contextmanager
+    def seekable(self, work: Path) -> Iterator[IO[bytes]]:
+        """The content for random access, by way of a copy under ``work`` if it is compressed."""
+        with self.open() as stream:
+            if isinstance(getattr(stream, "raw", None), _Snapshot):
+                yield stream
+                return
+            with tempfile.TemporaryFile(dir=work) as copy:
+                shutil.copyfileobj(Guarded(self, stream), copy)
+                copy.seek(0)
+                yield copy
 
+    def head(self) -> str:
+        """The first bytes, one character each, or decoded if the user named an encoding."""
+        with self.open(checked=False) as stream, self.decompressing():
+            data = stream.read(HEAD_BYTES)
+        binary = data.startswith((b"PK\x03\x04", b"PAR1", b"\x93NUMPY", b"MATLAB"))
+        if self.encoding and not binary:
+            with contextlib.suppress(UnicodeError):
+                data = data.decode(self.encoding, "ignore").encode()
+        return data.decode("latin-1").removeprefix("\xef\xbb\xbf").replace("\r", "\n")
 
-def _codec(start: bytes) -> str | None:
-    return next((name for magic, name in COMPRESSIONS.items() if re.match(magic, start)), None)
+    def added(self) -> bytes:
+        """The first byte, if any, that has been appended to a local file since it was found."""
+        if self.ending is None or self.size is None:
+            return b""
+        with self.reaching():
+            return bytes(self.fs.cat_file(self.path, self.size, self.size + 1))
 
-
-def _decompressed(stream: io.BufferedReader[Any]) -> Any:
-    codec = _codec(stream.peek(10))
-    if codec is None:
-        return stream
-    if codec == "xz":
-        return lzma.open(stream)
-    import pyarrow as pa
-
-    return pa.CompressedInputStream(stream, codec)
-
-
-@contextlib.contextmanager
-def reaching(name: str) -> Iterator[None]:
-    """Report a failure to reach a source by its kind, as the library's words may quote a URL."""
-    try:
-        yield
-    except InputError:
-        raise
-    except ImportError as error:
-        raise InputError(f"Reading {name} needs another library: {error}") from None
-    except FileNotFoundError:
-        raise InputError(f"No such file or folder: {name}") from None
-    except Exception as error:
-        cause = "permission denied" if isinstance(error, PermissionError) else type(error).__name__
-        raise InputError(f"Cannot open {name}: {cause}.") from None
-
-
-def find(url: str, storage_options: dict[str, Any] | None) -> list[File]:
-    """The file at ``url``, or the parts in a folder or glob; for a zarr store, its metadata."""
-    name = redact(url)
-    with reaching(name):
-        fresh = {"use_listings_cache": False} if "://" in url else {}
-        fs, path = fsspec.core.url_to_fs(url, **{**fresh, **(storage_options or {})})
-        is_glob = not re.match("https?://", url) and bool(re.search(r"[*?\[]", path))
-        is_glob = is_glob and not fs.exists(path)
-        if is_glob:
-            found = fs.glob(path, detail=True)
-        elif (info := fs.info(path))["type"] == "directory":
-            markers = [f"{path}/{marker}" for marker in sorted(ZARR_MARKERS)]
-            if zarr := [File(fs, marker, None) for marker in markers if fs.exists(marker)]:
-                return zarr[:1]
-            found = {
-                part: entry
-                for part, entry in fs.find(path, detail=True).items()
-                if not any(map(NOT_A_PART.match, part[len(path) :].split("/")))
-            }
-        elif info["type"] == "other" and not info["size"]:
-            raise InputError(f"{name} is a pipe or device. Save it to a file first.")
-        else:
-            return [File(fs, path, info["size"])]
-        files = [
-            File(fs, part, fs.size(part) if entry.get("islink") else entry["size"])
-            for part, entry in sorted(found.items())
-            if entry["type"] != "directory"
-        ]
-    files = [file for file in files if file.size != 0 and not NOT_A_PART.match(file.name)]
-    if not files:
-        raise InputError(f"No file with any content was found at {name}.")
-    if not is_glob:
-        _refuse_mixture(files, name)
-    return files
-
-
-def _refuse_mixture(files: list[File], folder: str) -> None:
-    def kind(file: File) -> tuple[str, bool]:
-        return re.sub(r"\d", "", file.suffix), bool(NODE_TABLE.search(file.name))
-
-    for file in files:
-        if kind(file) != kind(files[0]):
-            raise InputError(
-                f"{folder} holds files of different kinds, such as {files[0].name} and "
-                f"{file.name}. Give one file, or a pattern such as 'edges-*.csv'."
+    def _refuse_change(self) -> None:
+        with self.reaching():
+            self.fs.invalidate_cache(self.path)
+            info = self.fs.info(self.path)
+            # A listing and a look at one file need not give the same entries.
+            now = version(info).items()
+            changed = any(
+                type(self.version.get(k)) is type(x) and self.version[k] != x for k, x in now
             )
+            if self.size is None or (info["size"] == self.size and not changed):
+                return
+            if self.added() and ending(self.fs, self.path, self.size) == self.ending:
+                return
+        raise InputError(f"{self.name} was replaced while it was being read. Run again.")
+
+
+def is_local(fs: Any) -> bool:
+    return bool(getattr(fs, "local_file", False))
+
+
+def version(info: dict[str, Any]) -> dict[str, Any]:
+    return {key: info[key] for key in VERSIONS if info.get(key) is not None}
+
+
+def ending(fs: Any, path: str, size: int) -> bytes | None:
+    return fs.cat_file(path, max(size - ENDING_BYTES, 0), size) if is_local(fs) else None
+
+
+class Guarded:
+    """A decompressing stream for a library to read, whose failures name the file."""
+
+    def __init__(self, file: File, stream: IO[bytes]) -> None:
+        self.file, self.stream = file, stream
+
+    def read(self, size: int = -1) -> bytes:
+        with self.file.decompressing():
+            return self.stream.read(size)
+
+
+class _Snapshot(io.RawIOBase):
+    """The first ``file.size`` bytes of a stream."""
+
+    def __init__(self, file: File, stream: Any) -> None:
+        self.file, self.stream, self.at = file, stream, 0
+
+    def readable(self) -> bool:
+        return True
+
+    def seekable(self) -> bool:
+        return True
+
+    def seek(self, offset: int, whence: int = 0) -> int:
+        at = offset + (0, self.at, self.file.size or 0)[whence]
+        if at < 0:
+            raise OSError("a position before the start of the file")
+        if at != self.at:
+            with self.file.reaching():
+                self.stream.seek(at)
+        self.at = at
+        return at
+
+    def readinto(self, buffer: Any) -> int:
+        left = None if self.file.size is None else max(self.file.size - self.at, 0)
+        with self.file.reaching():
+            size: int = self.stream.readinto(memoryview(buffer)[:left])
+        self.at += size
+        return size

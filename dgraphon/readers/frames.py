@@ -1,133 +1,110 @@
-"""Tables with typed columns: Parquet, data frames, and arrays or lists of edges."""
+"""Tables with typed columns: data frames, Arrow tables, and arrays of edges."""
 
 from __future__ import annotations
 
 import itertools
-from collections.abc import Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from functools import partial
 from typing import Any
 
 import numpy as np
 import pyarrow as pa
 
+from dgraphon.common import Array
 from dgraphon.errors import InputError
-from dgraphon.readers import words
-from dgraphon.readers.arrays import load
-from dgraphon.readers.arrow import Batch
-from dgraphon.readers.columns import choose_columns
-from dgraphon.readers.dense import WIDEST_DOUBT, WIDEST_LIST, square_size, write_dense
-from dgraphon.readers.edge_table import EdgeTable, Job
-from dgraphon.readers.files import File
+from dgraphon.readers.arrow import Batch, from_numpy, from_texts
+from dgraphon.readers.axes import are_named_alike, refuse_repeats, square_ids
+from dgraphon.readers.dense import write_dense
+from dgraphon.readers.edge_table import Columns, EdgeTable
+from dgraphon.readers.graphs import plain_ids
+from dgraphon.readers.guess.columns import JUDGED_COLUMNS, WIDEST_LIST, choose_columns, is_matrix
+from dgraphon.readers.guess.doubts import check_sides
 from dgraphon.readers.ingest import Ingest
-from dgraphon.readers.libraries import plain_ids
-from dgraphon.readers.sample import SAMPLE_ROWS
-from dgraphon.readers.words import Cells
+from dgraphon.readers.preview import PREVIEW_ROWS, Preview, as_cells
 from dgraphon.storage.graph import GraphStore
 
 BATCH_ROWS = 2**17
+Parts = Callable[[tuple[int, ...]], Iterable[list[pa.Array]]]
+"""Starts a pass over some columns of a table."""
 
 
-def _texts(values: Iterable[Any]) -> Cells:
-    """Cells as a CSV file would hold them."""
-    whole = (int(x) if isinstance(x, float) and x.is_integer() else x for x in values)
-    return ["" if value is None else str(value) for value in whole]
+def read_table(
+    ingest: Ingest, columns: Columns, parts: Parts, as_text: bool = False, is_sure: bool = False
+) -> GraphStore:
+    def jobs() -> Iterator[Callable[[], Batch]]:
+        top = 0
+        for part in parts(columns.used):
+            yield partial(Batch, part, partial(lambda top, k: f"row {top + k + 1:,}", top))
+            top += len(part[0])
+
+    edges = EdgeTable(ingest, columns, jobs)
+    if ingest.options.columns is None and not is_sure:
+        check_sides(edges)
+    return edges.write(as_text)
 
 
-def _jobs(parts: Iterable[list[pa.Array]]) -> Iterator[Job]:
-    def place(top: int, k: int) -> str:
-        return f"row {top + k + 1:,}"
-
-    top = 0
-    for columns in parts:
-        yield partial(Batch, columns, partial(place, top))
-        top += len(columns[0])
-
-
-def read_parquet(ingest: Ingest, files: list[File]) -> GraphStore:
-    import pyarrow.parquet
-
-    def batches(names: list[str] | None, size: int) -> Iterator[pa.RecordBatch]:
-        for file in files:
-            try:
-                with file.seekable(ingest.work) as stream:
-                    part = pyarrow.parquet.ParquetFile(
-                        stream, buffer_size=2**20, page_checksum_verification=True
-                    )
-                    if missing := set(names or ()) - set(part.schema_arrow.names):
-                        raise InputError(f"The part {file.name} has no column {min(missing)!r}.")
-                    yield from part.iter_batches(size, columns=names, use_threads=False)
-            except (pa.ArrowException, OSError) as error:
-                raise InputError(f"{file.name} is truncated or not Parquet: {error}") from None
-
-    sample = next(batches(None, SAMPLE_ROWS), None)
-    if sample is None:
-        raise InputError(f"{files[0].name} has no rows.")
-    header = sample.schema.names
-    if _is_matrix(ingest, header, len(sample), [_is_number(field.type) for field in sample.schema]):
-        if len(sample) > len(header):
-            square_size((len(sample), len(header)))
-        ingest.require(24 * len(header) ** 2, "A matrix in Parquet", " or save it as .npy or zarr")
-        whole = pa.Table.from_batches(batches(None, BATCH_ROWS))
-        return read_frame(ingest, whole.to_pandas())
-    sampled = [_texts(column.to_pylist()) for column in sample.columns]
-    columns = choose_columns(ingest, header, sampled)
-    names = [header[k] for k in columns.used]
-    parts = ([batch[name] for name in names] for batch in batches(names, BATCH_ROWS))
-    return EdgeTable(ingest, columns, _jobs(parts)).write()
-
-
-def _is_number(kind: pa.DataType) -> bool:
-    return any(
-        test(kind) for test in (pa.types.is_integer, pa.types.is_floating, pa.types.is_boolean)
-    )
-
-
-def _is_matrix(ingest: Ingest, header: Cells, rows: int, numeric: list[bool]) -> bool:
-    """Whether a table is all numbers, but for a column of names, and is square or very wide."""
+def holds_matrix(ingest: Ingest, frame: Any) -> bool:
+    """Judged by a pandas frame of the first rows, whose labels are its index or first column."""
     options = ingest.options
-    if options.format in ("matrix", "edgelist") or options.columns is not None:
+    labelled = _labelled(frame)
+    if not all(dtype.kind in "biuf" for dtype in labelled.dtypes):
         return options.format == "matrix"
-    if words.name_edges(header, short=rows > len(header)) or sum(numeric) < max(len(header) - 1, 3):
-        return False
-    return sum(numeric) > WIDEST_LIST or rows in (sum(numeric), len(header) - 1)
+    is_named = not all(isinstance(name, int | np.integer) for name in labelled.index)
+    if is_named and are_named_alike(labelled.index, labelled.columns) and not options.format:
+        return options.columns is None
+    values = _preview(labelled.iloc[: labelled.shape[1] + 200, :JUDGED_COLUMNS])
+    return is_matrix(options, values, labelled.shape[1], is_named and labelled.index.is_unique)
+
+
+def _labelled(frame: Any) -> Any:
+    first = frame.iloc[:, 0] if frame.shape[1] else None
+    if first is None or not first.is_unique:
+        return frame
+    counts = frame.shape[1] == len(frame) + 1 and are_named_alike(first, frame.columns[1:])
+    return frame.iloc[:, 1:].set_axis(first) if first.dtype.kind not in "biuf" or counts else frame
+
+
+def _preview(frame: Any) -> Preview:
+    head = frame.iloc[:PREVIEW_ROWS]
+    cells = [as_cells(x.astype(object).where(x.notna(), None)) for _, x in head.items()]
+    is_named = list(frame.columns) != list(range(frame.shape[1]))
+    return Preview(list(map(str, frame.columns)) if is_named else None, cells)
 
 
 def read_frame(ingest: Ingest, frame: Any) -> GraphStore:
-    """A pandas data frame of edges, or of a matrix with the same names on both axes."""
-    header = [str(name) for name in frame.columns]
-    numeric = [dtype.kind in "biuf" for dtype in frame.dtypes]
-    labelled = len(frame) == len(header) > WIDEST_DOUBT and set(frame.index) == set(frame.columns)
-    if _is_matrix(ingest, [""] * len(header) if labelled else header, len(frame), numeric):
-        return _read_matrix_frame(ingest, frame)
-    return read_partitions(ingest, [frame])
+    """A pandas data frame of edges, or of a matrix."""
+    if len(frame) and holds_matrix(ingest, frame):
+        return _read_matrix(ingest, _labelled(frame))
+    return _read_partitions(ingest, lambda: [frame])
+
+
+def read_arrow(ingest: Ingest, table: pa.Table) -> GraphStore:
+    return read_frame(ingest, table.to_pandas())
 
 
 def read_dask_frame(ingest: Ingest, frame: Any) -> GraphStore:
-    numeric = [dtype.kind in "biuf" for dtype in frame.dtypes]
-    if _is_matrix(ingest, list(map(str, frame.columns)), 0, numeric):
-        raise InputError(
-            "A Dask data frame is read as a list of edges, and this one looks like a matrix. "
-            "Give frame.to_dask_array() instead, or name the endpoints in --columns."
-        )
-    return read_partitions(ingest, (part.compute() for part in frame.to_delayed()))
+    def partitions() -> Iterator[Any]:
+        for k, part in enumerate(frame.to_delayed()):
+            part = part.compute()
+            if k == 0 and len(part) and holds_matrix(ingest, part):
+                raise InputError(
+                    "A Dask data frame is read as a list of edges, and this one looks like a "
+                    "matrix. Give frame.to_dask_array(), or name the endpoints in --columns."
+                )
+            yield part
+
+    return _read_partitions(ingest, partitions)
 
 
-def _read_matrix_frame(ingest: Ingest, frame: Any) -> GraphStore:
-    if frame.shape[1] == len(frame) + 1:
-        frame = frame.set_index(frame.columns[0])
-    n = square_size(frame.shape)
-    rows, columns = (list(map(str, axis)) for axis in frame.axes)
-    unnamed = [axis == list(map(str, range(n))) for axis in (rows, columns)]
-    small = n <= WIDEST_DOUBT and unnamed[0] and not frame.iloc[:, :2].isin((0, 1)).all(axis=None)
-    matched = set(rows) == set(columns) and len(set(rows)) == n
-    if (small and ingest.options.format != "matrix") or not (matched or any(unnamed)):
-        raise InputError(
-            f"This table of {n} rows and columns could be a matrix or an edge list. For a matrix, "
-            "give rows and columns the same names and --format matrix; for edges, give --columns."
-        )
-    places = {name: k for k, name in enumerate(columns)}
-    order = [places[name] for name in rows] if matched else slice(None)
-    ids = plain_ids(list(frame.columns if unnamed[0] and not matched else frame.index))
+def _read_matrix(ingest: Ingest, frame: Any) -> GraphStore:
+    refuse_repeats(list(frame.index), list(frame.columns))
+    rows, columns, order = plain_ids(frame.index), plain_ids(frame.columns), slice(None)
+    nodes = ingest.matrix_nodes(frame.shape, rows, columns)
+    if nodes.n_left is None:
+        nodes = nodes._replace(ids=square_ids(rows, columns))
+        if are_named_alike(rows, columns):
+            places = {str(name): k for k, name in enumerate(columns)}
+            order = [places[str(name)] for name in rows]  # type: ignore[assignment]
 
     def read(part: slice, _: slice) -> Any:
         try:
@@ -135,27 +112,23 @@ def _read_matrix_frame(ingest: Ingest, frame: Any) -> GraphStore:
         except (TypeError, ValueError) as error:
             raise InputError(f"A matrix must hold only numbers: {error}") from None
 
-    return write_dense(ingest, n, read, 16, node_ids=ids)
+    return write_dense(ingest, nodes, read, 16)
 
 
-def read_partitions(ingest: Ingest, frames: Iterable[Any]) -> GraphStore:
+def _read_partitions(ingest: Ingest, start: Callable[[], Iterable[Any]]) -> GraphStore:
     """Pandas data frames with the same columns, one at a time."""
-    filled = (frame for frame in frames if len(frame))
-    first = next(filled, None)
+    begun = (frame for frame in start() if len(frame))
+    first = next(begun, None)
     if first is None:
         raise InputError("The table of edges has no rows.")
-    head = first.iloc[:SAMPLE_ROWS]
-    sample = [
-        _texts(column.astype(object).where(column.notna(), None)) for _, column in head.items()
-    ]
-    named = list(first.columns) != list(range(first.shape[1]))
-    columns = choose_columns(ingest, list(map(str, first.columns)) if named else None, sample)
-    parts = (
-        [_column(frame.iloc[top : top + BATCH_ROWS, k]) for k in columns.used]
-        for frame in itertools.chain([first], filled)
-        for top in range(0, len(frame), BATCH_ROWS)
-    )
-    return EdgeTable(ingest, columns, _jobs(parts)).write(as_text=False)
+    passes = [itertools.chain([first], begun)]
+
+    def parts(used: tuple[int, ...]) -> Iterator[list[pa.Array]]:
+        for frame in passes.pop() if passes else start():
+            for top in range(0, len(frame), BATCH_ROWS):
+                yield [_column(frame.iloc[top : top + BATCH_ROWS, k]) for k in used]
+
+    return read_table(ingest, choose_columns(ingest.options, _preview(first)), parts)
 
 
 def _column(series: Any) -> pa.Array:
@@ -169,14 +142,29 @@ def _column(series: Any) -> pa.Array:
     return values.combine_chunks() if isinstance(values, pa.ChunkedArray) else values
 
 
-def read_edge_array(ingest: Ingest, array: Any) -> GraphStore:
-    import pandas as pd
-
-    if len(array.shape) != 2 or array.shape[1] > max(array.shape[0] // 2, WIDEST_LIST):
+def read_edge_array(
+    ingest: Ingest, array: Any, axis: int, load: Callable[[Any], Array], weights: Any = None
+) -> GraphStore:
+    """An array with an edge in each row or, along ``axis`` 1, in each column."""
+    if len(array.shape) != 2 or array.shape[1 - axis] > max(array.shape[axis] // 2, WIDEST_LIST):
         raise InputError(f"An array of edges has one edge a row, but the shape is {array.shape}.")
-    height = array.shape[0]
-    parts = (
-        load(array[top : min(top + BATCH_ROWS, height)]) for top in range(0, height, BATCH_ROWS)
-    )
-    native = (part.astype(part.dtype.newbyteorder("="), copy=False) for part in parts)
-    return read_partitions(ingest, map(pd.DataFrame, native))
+    length, across = array.shape[axis], slice(0, array.shape[1 - axis])
+
+    def block(top: int, size: int) -> list[Array]:
+        along = slice(top, min(top + size, length))
+        values = load(array[across, along]) if axis else load(array[along, across]).T
+        return [*values, *([] if weights is None else [load(weights[along])])]
+
+    def parts(used: tuple[int, ...]) -> Iterator[list[pa.Array]]:
+        for top in range(0, length, BATCH_ROWS):
+            found = block(top, BATCH_ROWS)
+            yield [
+                from_numpy(x) if x.dtype.kind in "biuf" else from_texts(as_cells(x.tolist()))
+                for x in map(found.__getitem__, used)
+            ]
+
+    table = Preview(None, [as_cells(x.tolist()) for x in block(0, PREVIEW_ROWS)])
+    if across.stop == 2 and ingest.options.columns is None:
+        columns = Columns(table, (0, 1), None if weights is None else 2)
+        return read_table(ingest, columns, parts, is_sure=True)
+    return read_table(ingest, choose_columns(ingest.options, table), parts)

@@ -6,149 +6,154 @@ and sorted. Only the table of names stays in memory.
 
 from __future__ import annotations
 
-from collections.abc import Iterator
+import threading
+from collections.abc import Callable, Iterator
 from decimal import Decimal
+from typing import NamedTuple
 
 import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
 from dgraphon.common import Array
-from dgraphon.readers.arrow import (
-    from_numpy,
-    from_texts,
-    is_text,
-    lengths,
-    release_memory,
-    to_numpy,
-)
-from dgraphon.readers.edges import Pairs
+from dgraphon.kernels.interning import Texts, intern, move_slots, text_keys
+from dgraphon.readers.arrow import from_numpy, is_text, lengths, matches, to_numpy
 from dgraphon.readers.ingest import Ingest
+from dgraphon.readers.weights import Pairs
 
 INTEGER = r"^[+-]?[0-9]+$"
 NUMBER = r"^[+-]?[0-9]+(\.0+|(\.[0-9]+)?[eE]\+[0-9]{2})?$"
 LARGEST_DIRECT = 2**24
-FEWEST_PENDING = 2**18
+FULLEST_TABLE = 0.7
+
+
+class Names(NamedTuple):
+    """The distinct ids in order, and whether each occurs as a first and as a second endpoint."""
+
+    ids: pa.Array
+    left: Array
+    right: Array
 
 
 class Numbering:
-    """Small plain integers, the common case, are their own codes; other names are hashed."""
+    """Small plain integers, the common case, are their own codes; other names are hashed.
+
+    The code of the k-th hashed name is -1 - k, so that one table, indexed from both ends,
+    renumbers both kinds. ``encode`` may be called from several threads.
+    """
 
     def __init__(self, ingest: Ingest) -> None:
-        self.ingest = ingest
-        self.seen = np.zeros(min(LARGEST_DIRECT, ingest.budget // 32), bool)
-        self.hashed = from_texts([])
-        self.pending: list[tuple[pa.Array, Array | slice]] = []
-        self.pending_size = 0
-        self.spilled: list[tuple[bool, int]] = []
+        self.ingest, self.lock = ingest, threading.Lock()
+        self.direct = np.zeros((2, min(LARGEST_DIRECT, ingest.budget // 32)), bool)
+        self.hashed, self.count = np.zeros((2, 0), bool), 0
+        self.slots = np.zeros((1, 2), np.uint64)
+        self.known = Texts(np.zeros(1, np.uint8), np.zeros(1, np.int64))
+        self.spilled: list[tuple[int, bool]] = []
         self.path = ingest.work / "pairs"
         self.path.write_bytes(b"")
 
-    def prepare(self, u: pa.Array, v: pa.Array) -> Array | pa.Array:
-        """The part of the work that threads can share: the ends of all pairs, as one array."""
-        sides = [self._direct(side) for side in (u, v)]
-        if sides[0] is None or sides[1] is None:
-            return pa.concat_arrays([side.cast(pa.large_string()) for side in (u, v)])
-        for side in sides:
-            self.seen[side] = True
-        return np.concatenate([sides[0], sides[1]], dtype=np.int32, casting="unsafe")
+    def encode(self, ids: pa.Array, side: int) -> Array:
+        if (values := self._direct(ids)) is not None:
+            self.direct[side][values] = True
+            return values.astype(np.int32)
+        _, offsets, text = (ids := ids.cast(pa.large_string())).buffers()
+        ends = np.frombuffer(offsets, np.int64, len(ids) + 1, 8 * ids.offset)
+        given = Texts(np.frombuffer(text, np.uint8), ends)
+        # One signature for the kernels, whoever made the buffers.
+        given.text.flags.writeable = given.offsets.flags.writeable = False
+        keys, codes = np.empty(len(ids), np.uint64), np.empty(len(ids), np.int32)
+        text_keys(given, keys)
+        with self.lock:
+            self._make_room(len(ids), int(ends[-1] - ends[0]))
+            self.count = intern(given, keys, self.slots, self.known, self.count, codes)
+            self.hashed[side][codes] = True
+            self.ingest.require_names(self.count, int(self.known.offsets[self.count]))
+        return ~codes
 
     def _direct(self, ids: pa.Array) -> Array | None:
         if not len(ids):
             return np.zeros(0, np.int64)
         if is_text(ids):
             sizes = lengths(ids)
-            if sizes.max() > 9 or not pc.all(pc.ascii_is_decimal(ids)).as_py():
+            if sizes.max() > 9 or not ids[0].as_py().isdecimal():
                 return None
-            if (to_numpy(pc.starts_with(ids, "0")) & (sizes > 1)).any():
+            padded = (to_numpy(pc.starts_with(ids, "0")) & (sizes > 1)).any()
+            if padded or not pc.all(pc.ascii_is_decimal(ids)).as_py():
                 return None
             ids = ids.cast(pa.int64())
         values = to_numpy(ids)
-        return values if values.min() >= 0 and values.max() < len(self.seen) else None
+        return values if values.min() >= 0 and values.max() < self.direct.shape[1] else None
 
-    def add(self, ends: Array | pa.Array, keep: Array | slice) -> None:
-        """Every pair names its nodes, but only those in ``keep`` are edges."""
-        if isinstance(ends, np.ndarray):
-            self._spill(ends, keep, hashed=False)
-            return
-        self.pending.append((ends, keep))
-        self.pending_size += len(ends)
-        # Arrow's table cannot be kept between calls, so rebuilding it must be amortised.
-        if self.pending_size > max(3 * len(self.hashed), FEWEST_PENDING):
-            self._hash_pending()
+    def _make_room(self, names: int, size: int) -> None:
+        def grown(array: Array, needed: int) -> Array:
+            if needed <= array.shape[-1]:
+                return array
+            larger = np.zeros((*array.shape[:-1], 2 * needed), array.dtype)
+            larger[..., : array.shape[-1]] = array
+            return larger
 
-    def _hash_pending(self) -> None:
-        if not self.pending:
-            return
-        chunks = [self.hashed, *(ends for ends, _ in self.pending)]
-        release_memory()
-        coded = pa.chunked_array(chunks).dictionary_encode().chunks
-        self.hashed = coded[-1].dictionary
-        for chunk, (_, keep) in zip(coded[-len(self.pending) :], self.pending, strict=True):
-            self._spill(to_numpy(chunk.indices), keep, hashed=True)
-        self.pending, self.pending_size = [], 0
-        del chunks, coded, chunk
-        release_memory()
-        self._require()
+        names, (text, ends) = names + self.count, self.known
+        self.known = Texts(grown(text, int(ends[self.count]) + size), grown(ends, names + 1))
+        self.hashed = grown(self.hashed, names)
+        if names > FULLEST_TABLE * len(self.slots):
+            larger = np.zeros((2 ** int(names / FULLEST_TABLE).bit_length(), 2), np.uint64)
+            move_slots(self.slots, larger)
+            self.slots = larger
 
-    def _require(self, direct: int = 0) -> None:
-        characters = int(lengths(self.hashed).sum())
-        self.ingest.require_names(direct + len(self.hashed), characters)
-
-    def _spill(self, ends: Array, keep: Array | slice, hashed: bool) -> None:
-        pairs = np.ascontiguousarray(ends.reshape(2, -1)[:, keep])
-        self.spilled.append((hashed, pairs.size))
+    def add(self, pairs: Pairs) -> None:
+        self.spilled.append((len(pairs.u), pairs.weights is not None))
         with self.path.open("ab") as file:
-            file.write(pairs.data)
+            file.writelines(np.ascontiguousarray(part).data for part in pairs if part is not None)
 
-    def mentioned(self) -> pa.Array:
-        """Every distinct name so far."""
-        self._hash_pending()
-        self._require(int(np.count_nonzero(self.seen)))
-        direct = integer_names(np.flatnonzero(self.seen))
-        return pa.concat_arrays([direct, self.hashed]).unique() if len(self.hashed) else direct
+    def close(self, respell: Callable[[pa.Array], pa.Array] = lambda names: names) -> Names:
+        """Sort the names so far. Those that ``respell`` makes equal are one node."""
+        direct = np.flatnonzero(self.direct[0] | self.direct[1])
+        self.ingest.require_names(len(direct) + self.count, int(self.known.offsets[self.count]))
+        ids, places = integer_names(direct), np.arange(len(direct))
+        if self.count:
+            buffers = [None, *map(pa.py_buffer, self.known[::-1])]
+            hashed = pa.Array.from_buffers(pa.large_string(), self.count, buffers)
+            coded = pa.concat_arrays([ids, respell(hashed)]).dictionary_encode()
+            order = _order(coded.dictionary)
+            ids, ranks = coded.dictionary.take(from_numpy(order)), np.empty(len(order), np.int32)
+            ranks[order] = np.arange(len(order))
+            places = ranks[to_numpy(coded.indices)]
+        self.places = np.zeros(direct.max(initial=0) + 1 + self.count, np.int32)
+        self.places[np.append(direct, ~np.arange(self.count))] = places
+        sides = np.zeros((2, len(ids)), bool)
+        for side, found in enumerate(sides):
+            found[places[np.append(self.direct[side, direct], self.hashed[side, : self.count])]] = 1
+        return Names(ids, *sides)
 
-    def close(self, declared: pa.Array | None = None) -> tuple[pa.Array, Iterator[Pairs]]:
-        """The names in order, with any ``declared`` ones, and the edges as positions in them."""
-        names, direct = self.mentioned(), np.flatnonzero(self.seen)
-        places = [np.arange(len(direct)), np.zeros(0, int)]
-        if len(self.hashed) or declared is not None:
-            names = _sorted(names if declared is None else pa.concat_arrays([names, declared]))
-            known = pa.concat_arrays([integer_names(direct), self.hashed])
-            places = np.split(to_numpy(pc.index_in(known, value_set=names)), [len(direct)])
-        tables = np.zeros(direct.max(initial=0) + 1, np.int32), places[1].astype(np.int32)
-        tables[0][direct] = places[0]
-        self.hashed = from_texts([])
-        release_memory()
-
-        def pairs() -> Iterator[Pairs]:
-            with self.path.open("rb") as file:
-                for hashed, size in self.spilled:
-                    u, v = tables[hashed].take(np.fromfile(file, np.int32, size)).reshape(2, -1)
-                    yield u, v
-            self.path.unlink()
-
-        return names, pairs()
+    def pairs(self, names: Names, sided: bool) -> Iterator[Pairs]:
+        """The spilled pairs by position in ``names`` or, if ``sided``, in its two sides in turn."""
+        left = right = self.places
+        if sided:
+            left = (names.left.cumsum(dtype=np.int32) - 1)[left]
+            right = (names.right.cumsum(dtype=np.int32) - 1 + int(names.left.sum()))[right]
+        del self.slots, self.known, self.direct
+        with self.path.open("rb") as file:
+            for size, weighted in self.spilled:
+                u, v = np.fromfile(file, np.int32, 2 * size).reshape(2, -1)
+                weights = np.fromfile(file, float, size) if weighted else None
+                yield Pairs(left.take(u), right.take(v), weights)
+        self.path.unlink()
 
 
 def integer_names(values: Array) -> pa.Array:
     return from_numpy(values).cast(pa.large_string())
 
 
-def are_integers(names: pa.Array) -> Array:
-    return to_numpy(pc.match_substring_regex(names, INTEGER))
-
-
-def _sorted(names: pa.Array) -> pa.Array:
+def _order(names: pa.Array) -> Array:
     """By value when all are integers, and by text otherwise and among equal values."""
-    names = names.unique().sort()
-    if not pc.all(pc.match_substring_regex(names, NUMBER)).as_py():
-        return names
+    order = to_numpy(pc.sort_indices(names)).astype(np.int64)
+    if not (matches(names[:1], NUMBER).all() and matches(names, NUMBER).all()):
+        return order
     try:
         values = to_numpy(names.cast(pa.int64()))
     except pa.ArrowInvalid:
         values = np.array([Decimal(name) for name in names.to_pylist()], object)
         # numpy.savetxt writes 7 as 7.000000000000000000e+00.
         if any(value != value.to_integral_value() for value in values):
-            return names
-    return names.take(from_numpy(np.argsort(values, kind="stable")))
+            return order
+    return order[np.argsort(values[order], kind="stable")]

@@ -2,45 +2,59 @@
 
 from __future__ import annotations
 
+import io
 import math
 from collections.abc import Sequence
 from dataclasses import dataclass, field
 from typing import Any
 
-from dgraphon.errors import InputError
+from dgraphon.errors import InputError, whole
+from dgraphon.readers.formats import FORMATS
 
-FORMATS = (
-    *("edgelist", "matrix", "mtx", "dimacs", "parquet", "npy", "npz", "zarr"),
-    *("graphml", "gml", "pajek"),
-)
 DELIMITERS = {"tab": "\t", "\\t": "\t", "space": " "}
+CHOICES = {"format": tuple(FORMATS), "repeats": ("merge", "sum"), "ids": ("text", "numbers")}
 
 
 @dataclass(frozen=True)
 class ReadOptions:
-    """Overrides for reading a source. ``None`` leaves the choice to the reader.
+    """The options of docs/inputs.md. ``None`` leaves the choice to the reader.
 
-    ``format`` is one of ``FORMATS``. ``columns`` gives the two endpoints and, optionally, the
-    weight (or ``"none"``), as names or positions from 1. With a ``threshold``, an edge is a
-    weight strictly above it. ``header`` says whether a table's first row names its columns,
-    ``delimiter`` what separates them, and ``comments`` whether a row such as ``#a,b`` is a
-    comment rather than an edge. ``memory_limit`` is in bytes.
+    ``columns`` gives the two endpoints and, optionally, the weight (or ``"none"``), as names or
+    positions from 1. ``memory_limit`` is in bytes.
     """
 
+    bipartite: bool | None = None
+    directed: bool | None = None
+    threshold: float | None = None
+    keep_strongest: float | None = None
+    repeats: str | None = None
     format: str | None = None
     columns: str | Sequence[str | int] | None = None
-    threshold: float | None = None
     header: bool | None = None
+    skip_rows: int | None = None
     delimiter: str | None = None
     comments: bool | None = None
+    ids: str | None = None
+    encoding: str | None = None
+    select: str | None = None
     storage_options: dict[str, Any] | None = field(default=None, repr=False)
     memory_limit: int = 2 * 10**9
 
     def __post_init__(self) -> None:
-        if self.format is not None and self.format not in FORMATS:
-            raise InputError(f"Unknown --format {self.format!r}. Choose from {', '.join(FORMATS)}.")
+        for name, choices in CHOICES.items():
+            if (value := getattr(self, name)) not in (None, *choices):
+                raise InputError(f"Unknown --{name} {value!r}. Choose from {', '.join(choices)}.")
+        if self.bipartite and self.directed:
+            raise InputError("Give --bipartite or --directed, not both.")
+        if self.threshold is not None and self.keep_strongest is not None:
+            raise InputError("Give --threshold or --keep-strongest, not both.")
         if self.threshold is not None and not math.isfinite(self.threshold):
             raise InputError(f"--threshold must be a finite number, not {self.threshold}.")
+        if self.keep_strongest is not None and not 0 < self.keep_strongest <= 1:
+            raise InputError(
+                "--keep-strongest is a share of all pairs, above 0 and at most 1, such as 0.1, "
+                f"not {self.keep_strongest}."
+            )
         if self.columns is not None and len(self.column_list) not in (2, 3):
             raise InputError(
                 f"--columns takes the two endpoints and, optionally, the weight, such as 1,2 or "
@@ -49,6 +63,20 @@ class ReadOptions:
         separator = self.separator
         if separator is not None and (len(separator.encode()) != 1 or separator in '"\r\n'):
             raise InputError(f"--delimiter takes one character, tab or space, not {separator!r}.")
+        whole("--skip-rows", self.skip_rows or 0, 0)
+        try:
+            io.TextIOWrapper(io.BytesIO(), self.encoding or "utf-8")
+        except LookupError:
+            raise InputError(
+                f"Unknown --encoding {self.encoding!r}. Usual ones are utf-16, cp1252 and latin-1."
+            ) from None
+
+    @property
+    def cut(self) -> str | None:
+        """The option, if any, that cuts the graph by its weights."""
+        if self.keep_strongest is not None:
+            return "--keep-strongest"
+        return None if self.threshold is None else "--threshold"
 
     @property
     def column_list(self) -> list[str | int]:

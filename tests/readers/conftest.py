@@ -23,10 +23,26 @@ class Read:
         return {frozenset((self.ids[u], self.ids[v])) for u, v in pairs}
 
     @property
+    def pairs(self):
+        """The edges among ids of one character, each as "ab"."""
+        return {"".join(sorted(edge)) for edge in self.edges}
+
+    @property
     def matrix(self):
-        matrix = np.zeros((self.n, self.n), bool)
+        matrix = np.zeros((self.n, self.store.n_columns), bool)
         matrix[self.rows, self.columns] = True
         return matrix
+
+    @property
+    def arcs(self):
+        """The matrix of the source, once the stored rows are seen to be of their kind."""
+        matrix, left = self.matrix, self.store.n_left
+        assert np.array_equal(matrix[:, -self.n :], matrix[:, : self.n].T)
+        if left is None:
+            return matrix[:, : self.n]
+        assert not matrix[:left, :left].any()
+        assert not matrix[left:, left:].any()
+        return matrix[:left, left:]
 
 
 @pytest.fixture

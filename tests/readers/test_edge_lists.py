@@ -46,16 +46,17 @@ FORMS = {
     "decimal commas": lambda t: each(t, "{};{};0,5"),
     "decimal commas and spaces": lambda t: each(t, "{} {} 0,5"),
     "weight first": lambda t: "weight,a,b\n" + each(t, "7,{},{}"),
-    "tags": lambda t: each(t, "{},{},x;y"),
+    "tags": lambda t: "from,to,tags\n" + each(t, "{},{},x;y"),
     "units": lambda t: "from,to\n(id),(id)\n---,---\n" + t,
     "letters": lambda t: "w,u,v\n" + each(t, "7,{},{}"),
-    "pandas index": lambda t: ",left,right\n" + each(t, "{k},{},{}"),
+    "pandas index": lambda t: ",bank1,bank2\n" + each(t, "{k},{},{}"),
     "pandas defaults": lambda t: ",0,1\n" + each(t, "{k},{},{}"),
     "gephi": lambda t: "Source,Target,Type,Id,Label,Weight\n" + each(t, "{},{},Directed,{k},,1"),
     "time from zero": lambda t: "a,b,time\n" + each(t, "{},{},{k}"),
     "named time first": lambda t: "time,x,y\n" + each(t, "{k},{},{}"),
     "dates first": lambda t: each(t, "2020-01-0{k} 10:00,{},{}"),
-    "period": lambda t: "member,friend,from,to\n" + each(t, "{},{},19{k:02},20{k:02}"),
+    "attributes": lambda t: "from,km,to,from_type,to_type\n" + each(t, "{},9,{},x,y"),
+    "title with a comma": lambda t: "Friends, as of 2020\nsource,target\n" + t,
     "notes over lines": lambda t: "from,to,note\n" + each(t, '{},{},"x,\ny"'),
     "networkx": lambda t: each(t, "{} {} {{}}"),
     "networkx data": lambda t: each(t, "{} {} {{'weight': 2, 'kind': 'a b'}}"),
@@ -106,8 +107,23 @@ def test_names_may_hold_spaces_and_delimiters(read_text):
     assert read_text("sp|A sp|B\nsp|B sp|C\n").ids == ["sp|A", "sp|B", "sp|C"]
 
 
+@pytest.mark.parametrize("encoding", ["utf-16", "utf-16-le", "utf-32", "cp1252", "utf-8-sig"])
+def test_the_encoding_is_the_one_given(read_text, block_size, encoding):
+    names = NAMES.replace("oak", "Zoë")
+    text = ("from,to\n" + names * 4).replace("\n", "\r\n")
+    assert read_text(text.encode(encoding), encoding=encoding).edges == edges(names)
+    pajek = '*Vertices 3\n1 "Zoë"\n*Edges\n1 2\n'.encode(encoding)
+    assert read_text(pajek, encoding=encoding).ids == ["Zoë", "2", "3"]
+
+
+def test_one_accent_stored_in_two_ways_is_one_node(read_text):
+    text = "Zo\u00eb,oak\noak,elm\nelm,Zoe\u0308\n"
+    assert read_text(text).ids == ["Zo\u00eb", "elm", "oak"]
+    assert read_text(text, ids="text").n == 4
+
+
 def test_the_rules_are_counted(read_text):
-    graph = read_text("a,b,1\nb,a,2\na,b,1\nc,c,1\nc,c,1\nb,c,4\nc,d,0\n")
+    graph = read_text("a,b,1\nb,a,2\na,b,1\nc,c,1\nc,c,1\nb,c,4\nc,d,0\n", columns="1,2,3")
     assert (graph.ids, graph.edges) == (["a", "b", "c", "d"], edges("a,b\nb,c"))
     counts = {"self_loops": 1, "self_loop_records": 2, "repeats": 1, "zero_weights": 1}
     assert graph.info.items() >= {**counts, "one_way": 1, "both_ways": 1}.items()
@@ -172,7 +188,7 @@ FAULTS = [
     ("", "empty"),
     ("# only\n", "empty"),
     ("source,target\n", "only a header"),
-    ("a,b\n", "at least 3"),
+    ("a,b\nb,a\n", "at least 3"),
     ("oak\nelm\nash\n", "--delimiter"),
     (NAMES * 4 + "oak,\n", "blank at line 21"),
     (NAMES * 4 + ",oak\n" + NAMES, "blank at line 21"),
@@ -191,24 +207,24 @@ FAULTS = [
     (NAMES * 4 + '"oak,elm\n' + NAMES, "quotation"),
     (NAMES * 4 + '"oak,elm\nash",elm\n', "quotation"),
     ("from,to,note\n" + each(NAMES * 4, "{},{},x") + 'a,b,"x\nc,d,y\n', "quotation"),
-    ((NAMES * 4 + "Zoë,oak\n").encode("latin-1"), "Line 21.*UTF-8"),
-    (NAMES.encode("utf-16"), "UTF-8"),
+    ((NAMES * 4 + "Zoë,oak\n").encode("latin-1"), "Line 21.*UTF-8.*--encoding"),
+    (NAMES.encode("utf-16"), "UTF-8.*--encoding"),
     ("boss,staff\n" + NAMES, "--header"),
     (NAMES * 4 + "#oak,bay\n", "line 21.*--comments"),
-    ("from,to,layer\n" + each(NAMES, "{},{},{k}"), "line 2.*--columns 1,2,none"),
+    ("from,to,layer\n" + each(NAMES, "{},{},{k}"), "(?s)line 2.*--columns 1,2,none"),
     (NUMBERS + "Total,20\n", "Total"),
     ("userId,movieId\n" + NUMBERS, "bipartite"),
-    (NUMBERS + "#N/A,2\n", "error cell"),
+    (NUMBERS + "#N/A,2\n", "'#N/A' at line 6"),
     (",2,1\n1,3,1\n2,3,1\n3,4,1\n4,5,1\n", "blank at line 1"),
-    ("target,weight\noak,1\nelm,2\n", "not look like node ids"),
+    ("target,weight\noak,1\nelm,2\n", "one is missing"),
     (each(NUMBERS, "{},{}.00E+00"), "2.00E"),
-    (each(NUMBERS, "{},{}.0"), r"2 in column 1 and 2\.0"),
-    (each(NUMBERS, "({}, {})"), "--columns"),
+    (each(NUMBERS, "{},{}.0"), r"'2\.0' at line 1.*--ids numbers"),
+    (each(NUMBERS, "({}, {})"), "not look like a node id"),
     (each(NAMES, "{} -> {}"), "--columns"),
     ("1 2 1\n2 3 1\n3 4 1\n", "--format"),
     ("4 7\n1 2\n2 3\n3 4\n4 1\n1 3\n2 4\n2 1\n", "--no-header"),
     ("".join(f"{u} {v} 0.{u}{v}\n" for u in range(9) for v in range(u)), "similarity"),
-    ('{"nodes": [], "links": []}', "JSON"),
+    ('{"people": []}', "not node-link"),
     (b"\x80\x04\x95", "pickle"),
 ]
 
@@ -230,6 +246,11 @@ def test_faults_are_refused_with_their_cause(read_text, block_size, tmp_path, co
         (NUMBERS, {"columns": "1,1"}, "both endpoints"),
         (NUMBERS, {"columns": "1"}, "two endpoints"),
         (NUMBERS, {"format": "excel"}, "Choose from"),
+        (NUMBERS, {"repeats": "add"}, "merge, sum"),
+        (NUMBERS, {"encoding": "zip"}, "Unknown --encoding"),
+        (NUMBERS, {"bipartite": True, "directed": True}, "not both"),
+        (WEIGHTED, {"threshold": 1, "keep_strongest": 0.1}, "not both"),
+        (WEIGHTED, {"keep_strongest": 10}, "at most 1"),
         (each(NAMES, "{};{};1,250"), {"threshold": 2}, "decimals or thousands"),
     ],
 )

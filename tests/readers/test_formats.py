@@ -5,10 +5,11 @@ import gzip
 import json
 import lzma
 import sys
+import zipfile
 
 import dask.array as da
 import dask.dataframe as dd
-import fsspec
+import h5py
 import igraph
 import networkx as nx
 import numpy as np
@@ -32,10 +33,39 @@ NAMES = [f"node {k}" for k in range(N)]
 WORDS = ["from", "to", *NAMES[2:]]
 NAMED = pd.DataFrame(A, NAMES, NAMES)
 GRAPH = nx.from_numpy_array(A)
+CSR, CSR_PARTS = sp.csr_array(A), ("data", "indices", "indptr", "shape")
+D3 = {
+    "nodes": [{"name": name} for name in NAMES],
+    "links": [{"source": u, "target": v, "value": 2} for u, v in PAIRS.tolist()],
+}
 
 
 def lines(form, shift=0):
     return "".join(form.format(u, v) + "\n" for u, v in PAIRS + shift)
+
+
+def metis(code, form, lead):
+    rows = (lead + " ".join(map(form.format, np.flatnonzero(row) + 1)) for row in A)
+    return f"% a comment\n{N} {len(PAIRS)} {code}\n" + "\n".join(rows) + "\n"
+
+
+def zipped(path, members):
+    with zipfile.ZipFile(path, "w", zipfile.ZIP_DEFLATED) as archive:
+        for name, content in members.items():
+            archive.writestr(name, content)
+
+
+def write_new_mat(path, matrix):
+    """The layout of MATLAB's -v7.3: HDF5 after a header of 512 bytes."""
+    with h5py.File(path, "w", userblock_size=512) as file:
+        if sp.issparse(matrix):
+            group = file.create_group("W")
+            group.attrs["MATLAB_sparse"] = matrix.shape[0]
+            group.update({"data": matrix.data, "ir": matrix.indices, "jc": matrix.indptr})
+        else:
+            file["W"] = matrix.T
+    with open(path, "r+b") as file:
+        file.write(b"MATLAB 7.3 MAT-file".ljust(124) + b"\x00\x02IM")
 
 
 WRITERS = {
@@ -83,6 +113,33 @@ WRITERS = {
     "a.graphml": lambda p: nx.write_graphml(GRAPH, p),
     "a.gml.gz": lambda p: nx.write_gml(GRAPH, p),
     "a.net": lambda p: nx.write_pajek(GRAPH, p),
+    "titled.net": lambda p: p.write_text('A "title\n\n' + "\n".join(nx.generate_pajek(GRAPH))),
+    "a.gexf": lambda p: nx.write_gexf(GRAPH, p),
+    "a.json": lambda p: p.write_text(json.dumps(nx.node_link_data(GRAPH, edges="edges"), indent=1)),
+    "d3.json": lambda p: p.write_text(json.dumps(D3)),
+    "misnamed.csv": lambda p: p.write_bytes(gzip.compress(CSV)),
+    "a.csv.zip": lambda p: zipped(p, {"d/a.csv": CSV, "README.md": "Hi", "__MACOSX/._a": "x"}),
+    "a.xlsx": lambda p: FRAME.to_excel(p, startrow=2),
+    "matrix.xlsx": lambda p: NAMED.to_excel(p),
+    "dense.mat": lambda p: scipy.io.savemat(p, {"A": A, "labels": np.ones((N, 2))}),
+    "suite.mat": lambda p: scipy.io.savemat(p, {"Problem": {"A": sp.csc_array(A), "id": 7}}),
+    "hdf5.mat": lambda p: write_new_mat(p, UPPER * 1.0),
+    "hdf5-sparse.mat": lambda p: write_new_mat(p, sp.csc_array(UPPER * 1.0)),
+    "index.npy": lambda p: np.save(p, PAIRS.T.copy()),
+    "index.npz": lambda p: np.savez(p, x=np.eye(N), edge_index=PAIRS.T),
+    "named.npz": lambda p: np.savez(p, features=np.eye(N), adj=A),
+    "parts.npz": lambda p: np.savez(p, **{f"adj_{x}": getattr(CSR, x) for x in CSR_PARTS}),
+    "rows-numbered.csv": lambda p: NAMED.set_axis(range(1, N + 1)).to_csv(p, quoting=2),
+    "rewritten.csv": lambda p: NAMED.rename(columns=lambda x: x.replace(" ", ".")).to_csv(p),
+    "no-diagonal.csv": lambda p: NAMED.mask(np.eye(N, dtype=bool)).to_csv(p, na_rep="NA"),
+    "blank-diagonal.csv": lambda p: NAMED.mask(np.eye(N, dtype=bool))[::-1].to_csv(p),
+    "quote.mtx": lambda p: scipy.io.mmwrite(p, sp.coo_array(A), comment='the "best\n"'),
+    "twice.col": lambda p: p.write_text(f"p edge {N} {2 * len(PAIRS)}\n" + lines("e {} {}", 1)),
+    "flow.min": lambda p: p.write_text(f"p min {N} {len(PAIRS)}\n" + lines("a {} {} 0 4 -1", 1)),
+    "a.graph": lambda p: p.write_text(metis("", "{}", "")),
+    "weighted.graph": lambda p: p.write_text(metis("011 2", "{} 3", "5 6 ")),
+    "edges.graph": lambda p: p.write_text(lines("{} {}")),
+    "hive": lambda p: FRAME.to_parquet(p, partition_cols=["source"]),
 }
 OBJECTS = {
     "list": A.tolist,
@@ -97,17 +154,20 @@ OBJECTS = {
     "pandas unnamed": lambda: pd.DataFrame(PAIRS),
     "pandas matrix": lambda: NAMED[NAMES[::-1]],
     "pandas words": lambda: pd.DataFrame(A, WORDS, WORDS),
+    "edge index": lambda: PAIRS.T,
+    "no diagonal": lambda: np.where(np.eye(N), np.nan, A),
     "arrow": lambda: pa.table(FRAME),
     "dask frame": lambda: dd.from_pandas(FRAME, npartitions=3),
 }
 
 
 @pytest.mark.parametrize("name", WRITERS)
-@pytest.mark.parametrize("first_block", [400, blocks.FIRST_BYTES])
-def test_every_file_format_gives_the_same_graph(read, tmp_path, monkeypatch, name, first_block):
-    monkeypatch.setattr(blocks, "FIRST_BYTES", first_block)
-    WRITERS[name](tmp_path / name)
-    assert np.array_equal(read(tmp_path / name).matrix, A)
+def test_every_file_format_gives_the_same_graph(read, tmp_path, monkeypatch, name):
+    WRITERS[name](path := tmp_path / name)
+    assert np.array_equal(read(path).matrix, A)
+    if path.is_file() and path.read_bytes().isascii():
+        monkeypatch.setattr(blocks, "FIRST_BYTES", 200)
+        assert np.array_equal(read(path).matrix, A)
 
 
 @pytest.mark.parametrize("name", OBJECTS)
@@ -120,7 +180,8 @@ def test_every_object_gives_the_same_graph(read, name):
     [
         *("a.csv.gz", "a.csv.bz2", "a.csv.xz", "a.csv.zst", "snap.txt", "a.col", "sparse.mtx"),
         *("dense.mtx", "a.parquet", "savetxt.txt", "named.csv", "a.npy", "dense.npz"),
-        *("sparse.npz", "a.graphml", "a.gml.gz"),
+        *("sparse.npz", "a.graphml", "a.gml.gz", "a.gexf", "a.json", "a.graph", "a.csv.zip"),
+        *("a.xlsx", "dense.mat"),
     ],
 )
 def test_truncation_is_noticed(read, tmp_path, name):
@@ -141,7 +202,7 @@ def test_an_array_of_edges_needs_its_format(read, tmp_path):
             read(source)
 
 
-@pytest.mark.parametrize("write", [nx.write_graphml, nx.write_gml, nx.write_pajek])
+@pytest.mark.parametrize("write", [nx.write_graphml, nx.write_gml, nx.write_pajek, nx.write_gexf])
 def test_files_of_networkx_keep_names_and_weights(read, tmp_path, write):
     graph = nx.Graph([("Zoë", "b & c"), ("b & c", "007", {"weight": 0.5})])
     graph.add_weighted_edges_from([("007", "7", 0), ("7", "q", 0.0), ("q", "Zoë", 2)])
@@ -181,6 +242,58 @@ def test_declared_isolated_nodes_stay(read_text, text, ids):
     assert (graph.ids, graph.store.n_edges) == (ids.split(), 2)
 
 
+GRAPHML = '<graphml xmlns="http://graphml.graphdrawing.org/xmlns">{}</graphml>'
+PATH = (
+    '<graph edgedefault="undirected"><node id="a"/><node id="b"/><node id="c"/>'
+    '<edge source="a" target="b"/><edge source="b" target="c"/></graph>'
+)
+
+
+def test_a_nested_graph_belongs_to_the_whole(read_text):
+    outer = (
+        f'<graph><edge source="d" target="a"/><node id="box">{PATH}</node><node id="d"/></graph>'
+    )
+    graph = read_text(GRAPHML.format(outer))
+    assert (graph.ids, graph.pairs) == (["box", "a", "b", "c", "d"], {"ab", "bc", "ad"})
+
+
+def test_konect_weights_mean_what_the_first_line_says(read_text):
+    rows = "1 2 0 10\n2 3 1 11\n3 4 2 12\n"
+    assert read_text("% sym weighted\n" + rows).pairs == {"12", "23", "34"}
+    assert read_text("% sym weighted\n" + rows, threshold=1).pairs == {"34"}
+    events = "1 2 +1 10\n2 3 +1 11\n2 1 -1 12\n3 4 +1 15\n3 4 -1 13\n1 4 -1 20\n1 4 +1 20\n"
+    assert read_text("% sym dynamic\n" + events).pairs == {"23", "34", "14"}
+    assert read_text("% asym dynamic\n1 2 1\n2 3 1\n2 3 -1\n2 1 -1\n").pairs == {"12"}
+
+
+def test_the_weight_of_a_flow_problem_is_the_capacity(read_text):
+    text = "p min 3 3\nn 1 5\na 1 2 0 4 9\na 2 3 0 1 9\na 1 3 0 7 0\n"
+    assert read_text(text, threshold=2).pairs == {"12", "13"}
+
+
+def test_metis_keeps_blank_lines_as_nodes_and_checks_its_counts(read_text):
+    graph = read_text("5 2\n\n3\n2 4\n% a note\n3\n\n", "a.graph")
+    assert (graph.n, graph.pairs) == (5, {"23", "34"})
+    ring = "4 4\n2 4\n1 3\n2 4\n3 1\n"
+    assert read_text(ring, "ring.graph").pairs == {"12", "23", "34", "14"}
+    for text, cause in (("3 1\n2 3\n\n\n", "only one of"), ("3 1\n2\n1\n\n1\n", "line 5")):
+        with pytest.raises(InputError, match=cause):
+            read_text(text, "a.graph")
+
+
+def test_one_of_several_things_in_a_file_is_selected_by_name(read, tmp_path):
+    np.savez(tmp_path / "a.npz", before=A.T * 0, after=A)
+    scipy.io.savemat(tmp_path / "a.mat", {"before": A * 0, "after": A})
+    zipped(tmp_path / "a.zip", {"before": "1,2\n2,3\n", "after": CSV})
+    with pd.ExcelWriter(tmp_path / "a.xlsx") as book:
+        FRAME[:5].to_excel(book, sheet_name="before")
+        FRAME.to_excel(book, sheet_name="after")
+    for path in tmp_path.glob("a.*"):
+        with pytest.raises(InputError, match=r"before, after.*--select"):
+            read(path)
+        assert np.array_equal(read(path, select="after").matrix, A)
+
+
 HUGE = 10**12
 BANNER = "%%MatrixMarket matrix coordinate real general\n"
 
@@ -201,11 +314,15 @@ BANNER = "%%MatrixMarket matrix coordinate real general\n"
         ("*Vertices 3\n1 a\n2 b\n", "truncated"),
         ("*Vertices 3\n*Edges\n1 2\n*Network b\n*Vertices 3\n", "second network"),
         ("p edge 3 1\ne 1 4\n", "node 4 at line 2"),
+        (GRAPHML.format(PATH + PATH), "second graph"),
+        (GRAPHML.format('<graph><hyperedge><endpoint node="a"/></hyperedge></graph>'), "hyperedge"),
+        (GRAPHML.format(PATH.replace('target="c"', 'target="z"')), "b - z.*undeclared"),
+        ("graph [\n node [ id 1 ]\n]\ngraph [\n node [ id 2 ]\n]\n", "second graph"),
         ("0 1 0\n1 0 1\n0 1 0\n1 1 0\n", "not square"),
         ("0 1 0 1 1\n1 0 1 0 0\n0 1 0 0 0\n", "not square"),
         ("0,1,0\n1,0,\n0,1,0\n", "line 2.*column 3.*blank"),
-        ("n/a 2 3 0 1\n" + "2 0 4 0 5\n" * 4, "line 1.*'n/a'"),
-        ("0 1 0\n1 0 nan\n0 1 0\n", "row 2, column 3.*NaN"),
+        ("0 n/a 3 0 1\n" + "2 0 4 0 5\n" * 4, "line 1.*'n/a'"),
+        ("0 1 0\n1 0 nan\n0 1 0\n", "line 2.*column 3.*NaN"),
         ("1 .2 .3\n.2 1 .5\n.3 .5 1\n", "similarity.*--threshold"),
         (",a,b,c\nx,0,1,0\ny,1,0,1\nz,0,1,0\n", "'x'.*no column"),
         (",a,b,a\na,0,1,0\nb,1,0,1\na,0,1,0\n", "repeated name"),
@@ -253,41 +370,3 @@ def test_a_format_behind_an_extra_names_its_library(read, tmp_path, monkeypatch)
     monkeypatch.setitem(sys.modules, "igraph", None)
     with pytest.raises(InputError, match="pip install igraph"):
         read(tmp_path / "a.gml")
-
-
-def test_parts_by_glob_and_url(read):
-    memory = fsspec.filesystem("memory")
-    header, *rows = CSV.splitlines(keepends=True)
-    parts = [[header], [header, *rows[:9]], [header], [*rows[9:-1], rows[-1].strip()]]
-    for k, part in enumerate(parts):
-        memory.pipe(f"/parts/edges-{k}.csv", b"".join(part))
-    memory.pipe({"/parts/_SUCCESS": b"x", "/parts/README.md": b"About"})
-    assert np.array_equal(read("memory://parts").matrix, A)
-    memory.pipe("/parts/nodes.csv", b"id,group\n1,5\n")
-    assert np.array_equal(read("memory://parts/edges-*.csv").matrix, A)
-    with pytest.raises(InputError, match="different kinds"):
-        read("memory://parts")
-    with pytest.raises(InputError, match=r"nodes\.csv has the header"):
-        read("memory://parts/*.csv")
-    memory.rm("/parts", recursive=True)
-
-
-@pytest.mark.parametrize("folder", ["graphs", "inputs"])
-def test_public_files(read, shared, folder):
-    for name, expected in json.loads((shared / folder / "expected.json").read_text()).items():
-        if expected.get("refuse"):
-            with pytest.raises(InputError, match="truncated"):
-                read(shared / folder / name)
-            continue
-        graph = read(shared / folder / name)
-        found = {
-            **graph.info,
-            "nodes": graph.n,
-            "edges": graph.store.n_edges,
-            "isolated_nodes": (graph.store.degrees == 0).sum(),
-        }
-        assert all(found[key] == expected[key] for key in found.keys() & expected), name
-        if "edge_list" in expected:
-            assert sorted(map(str, graph.ids)) == sorted(expected["node_labels"])
-            edges = {frozenset(map(str, edge)) for edge in graph.edges}
-            assert edges == set(map(frozenset, expected["edge_list"]))

@@ -1,166 +1,82 @@
-"""Delimited text: telling an edge list from a matrix, and reading the former."""
+"""Delimited text: an edge list, a SNAP file or a matrix."""
 
 from __future__ import annotations
 
 import itertools
 import re
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterator
 from functools import partial
 
-import numpy as np
-import pyarrow as pa
-import pyarrow.compute as pc
-
 from dgraphon.errors import InputError
-from dgraphon.readers.arrow import Batch
-from dgraphon.readers.columns import Columns, choose_columns
-from dgraphon.readers.edge_table import EdgeTable
+from dgraphon.readers.edge_table import Columns, EdgeTable
+from dgraphon.readers.edges import refuse_shortfall
 from dgraphon.readers.files import File
+from dgraphon.readers.guess.columns import choose_columns
+from dgraphon.readers.guess.doubts import check_first_row, check_sides
+from dgraphon.readers.guess.layout import sniff
+from dgraphon.readers.guess.words import usual_pairs
 from dgraphon.readers.ingest import Ingest
-from dgraphon.readers.names import integer_names
-from dgraphon.readers.sample import SAMPLE_ROWS, is_numeric
-from dgraphon.readers.text.blocks import BLOCK_BYTES, Block, blocks
-from dgraphon.readers.text.matrix import is_matrix, read_matrix
-from dgraphon.readers.text.sniff import first_rows, sniff
+from dgraphon.readers.text.blocks import Block, blocks, first_blocks
+from dgraphon.readers.text.matrix import Grid
 from dgraphon.readers.text.table import Table
-from dgraphon.readers.words import Cells
 from dgraphon.storage.graph import GraphStore, check_size
 
-SNAP = re.compile(rb"^#\s*Nodes:\s*(\d+),?\s+Edges:\s*(\d+)", re.MULTILINE)
-KONECT = re.compile(rb"% ?(sym|asym|bip) +\w+.*\n(?:% *(\d+)[ \t]+(\d+)[ \t]+(\d+))?")
-
-
-def open_text(files: list[File]) -> tuple[list[Block], Iterator[Block]]:
-    """Enough blocks to judge by, and all the blocks."""
-    every = itertools.chain.from_iterable(map(blocks, files))
-    head, size, lines = [], 0, 0
-    for block in every:
-        head.append(block)
-        size, lines = size + len(block.data), lines + block.data.count(b"\n")
-        if lines > SAMPLE_ROWS or (size > BLOCK_BYTES and lines > 20) or size > 16 * BLOCK_BYTES:
-            break
-    if not head:
-        raise InputError(f"{files[0].name} is empty.")
-    return head, itertools.chain(head, every)
+SNAP_SIZES = re.compile(rb"^#\s*Nodes:\s*(\d+),?\s+Edges:\s*(\d+)", re.MULTILINE)
 
 
 def read_delimited(ingest: Ingest, files: list[File]) -> GraphStore:
-    head, every = open_text(files)
-    opening = head[0].data
-    snap, konect = SNAP.search(opening), KONECT.match(opening)
-    if snap:
+    head, every = first_blocks(ingest, files)
+    opening, options = head[0].data, ingest.options
+    if snap := SNAP_SIZES.search(opening):
         check_size(int(snap[1]))
     # A first part may hold nothing but the header that the next one repeats.
     model = next((b for b in head if b.data.startswith(opening) and b.data != opening), head[0])
     model = model if model.line == 1 else head[0]
-    table = sniff([block for block in head if block.file == model.file], ingest.options)
+    table = sniff([block for block in head if block.file == model.file], options)
     if table.width < 2:
         raise InputError(
             f"{files[0].name} has one cell a row, but an edge needs two endpoints. Give "
             "--delimiter if it is not a comma, semicolon, tab, bar or space."
         )
-    sample = [row.cells for row in first_rows(row for b in head for row in table.rows(b))]
-    if table.header and not (snap or konect):
+    preview = table.preview(head)
+    if titles := [
+        cells for cells in table.preamble if cells != table.header and cells[0][:1] != "#"
+    ]:
+        ingest.notes.append(
+            f"{len(titles)} row(s) were no edges, such as {' '.join(titles[0])!r:.60}."
+        )
+    if not snap and preview.rows and (grid := Grid(table, preview)).is_matrix(ingest):
+        ingest.format = "xlsx" if ingest.format == "xlsx" else "matrix"
+        return grid.read(ingest, every)
+    if table.header and not snap:
         ingest.notes.append(f"The header is {', '.join(table.header)[:80]!r}.")
-    if not (snap or konect) and is_matrix(ingest, table, sample):
-        ingest.format = "matrix"
-        return read_matrix(ingest, table, sample, every)
-    if konect:
-        return _read_konect(ingest, table, sample, every, konect)
-    ingest.format = "snap" if snap else "edgelist"
-    columns = choose_columns(ingest, _aligned(table, sample), _by_column(sample))
-    edges = EdgeTable(ingest, columns, (partial(table.batch, b, columns.used) for b in every))
+    if files[0].partitions and options.columns is None and not usual_pairs(preview.names):
+        problem = (
+            f"An endpoint may be the folders' {min(files[0].partitions)!r}, which is not read."
+        )
+        raise preview.refusal(problem, preview.endpoints((0, 1)))
+    ingest.format = "snap" if snap else "xlsx" if ingest.format == "xlsx" else "edgelist"
+    if opening.startswith(b"# Directed graph"):
+        ingest.directed = True
+    edges = read_edges(ingest, files, table, choose_columns(options, preview), every)
     if snap:
         refuse_shortfall(int(snap[2]), edges.rows, files[0].name)
-        return edges.write(_declared(edges, int(snap[1])))
-    if not table.header and ingest.options.header is None:
-        _refuse_size_line(edges, sample)
-        if not is_numeric(sample[0], 0.01):
-            ingest.notes.append(f"The first row, {', '.join(sample[0])[:80]!r}, is an edge.")
+        if not options.bipartite:
+            edges.declare(int(snap[1]))
+        return edges.write()
+    if options.columns is None:
+        check_sides(edges)
+    if not table.header and options.header is None:
+        check_first_row(edges, table.delimiter == " ", table.may_have_header)
     return edges.write()
 
 
-def _aligned(table: Table, sample: list[Cells]) -> Cells | None:
-    """A name for each column; none if a name is missing, as it may be the first or the last."""
-    if table.header is None or any(any(row[len(table.header) :]) for row in sample):
-        return None
-    return (table.header + [""] * table.width)[: table.width]
-
-
-def _by_column(sample: list[Cells]) -> list[Cells]:
-    return [list(cells) for cells in zip(*sample, strict=True)]
-
-
-def refuse_shortfall(declared: int, found: int, name: str) -> None:
-    if found < declared:
-        raise InputError(
-            f"{name} declares {declared:,} entries but holds {found:,}, so {declared - found:,} "
-            "are missing. It is truncated, or its header needs correcting."
-        )
-
-
-def _refuse_size_line(edges: EdgeTable, sample: list[Cells]) -> None:
-    """Some tools put "nodes edges" or "nodes nodes edges" above the rows, with no other sign."""
-    first = sample[0]
-    if not (all(cell.isdecimal() for cell in first) and len(set(first[:-1])) == 1):
-        return
-    unique = not any(first[-1] in row for row in sample[1:]) or edges.rows > 100
-    counts = unique and int(first[-1]) == edges.rows - 1
-    if counts and int(first[0]) >= len(edges.numbering.mentioned()) - 2:
-        raise InputError(
-            f"The first row ({' '.join(first)}) may be an edge, or the numbers of nodes and "
-            "edges. Give --no-header to read it as an edge, or --header to skip it."
-        )
-
-
-def _declared(edges: EdgeTable, n: int) -> pa.Array | None:
-    """Ids for the nodes that a header counts but no edge names, if ids run from 0 or 1."""
-    mentioned = edges.numbering.mentioned()
-    if n <= len(mentioned):
-        return None
-    edges.ingest.require_names(n)
-    for first in (1, 0):
-        names = integer_names(np.arange(first, first + n))
-        if pc.all(pc.is_in(mentioned, value_set=names)).as_py():
-            return names
-    raise InputError(
-        f"The header declares {n:,} nodes, but the edges name {len(mentioned):,} and the ids do "
-        "not run from 0 or 1, so the others have no names. Correct or remove that line."
+def read_edges(
+    ingest: Ingest, files: list[File], table: Table, columns: Columns, begun: Iterator[Block]
+) -> EdgeTable:
+    """The first pass goes on from the blocks already ``begun``; any other starts again."""
+    again = ((b for file in files for b in blocks(ingest, file)) for _ in itertools.count())
+    passes = itertools.chain([begun], again)
+    return EdgeTable(
+        ingest, columns, lambda: (partial(table.batch, b, columns.used) for b in next(passes))
     )
-
-
-def _read_konect(
-    ingest: Ingest,
-    table: Table,
-    sample: list[Cells],
-    every: Iterable[Block],
-    banner: re.Match[bytes],
-) -> GraphStore:
-    ingest.format = "konect"
-    bipartite = banner[1] == b"bip"
-    entries, left, right = (int(size or 0) for size in banner.groups()[1:])
-    if left:
-        check_size(left + right if bipartite else left)
-    columns = Columns(tuple(range(min(table.width, 3))))
-    if ingest.options.columns is not None:
-        columns = choose_columns(ingest, None, _by_column(sample))
-
-    def load(block: Block) -> Batch:
-        batch = table.batch(block, columns.used)
-        if bipartite:
-            batch.columns[:2] = _sided(batch.columns[:2])
-        return batch
-
-    edges = EdgeTable(ingest, columns, (partial(load, block) for block in every))
-    refuse_shortfall(entries, edges.rows, "The KONECT file")
-    if not bipartite:
-        return edges.write(_declared(edges, left), directed=banner[1] == b"asym")
-    ingest.notes.append("The graph is bipartite, so ids are prefixed with left: and right:.")
-    ingest.require_names(left + right)
-    sides = _sided([integer_names(np.arange(1, size + 1)) for size in (left, right)])
-    return edges.write(pa.concat_arrays(sides), directed=False)
-
-
-def _sided(ends: list[pa.Array]) -> list[pa.Array]:
-    sides = zip(ends, ("left:", "right:"), strict=True)
-    return [pc.binary_replace_slice(names, 0, 0, prefix) for names, prefix in sides]

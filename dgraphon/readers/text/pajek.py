@@ -3,17 +3,23 @@
 from __future__ import annotations
 
 import itertools
+import re
 from collections.abc import Iterator
 
+import numpy as np
+
 from dgraphon.errors import InputError
-from dgraphon.readers.edges import write_triples
 from dgraphon.readers.files import File
+from dgraphon.readers.graphs import Edge, batched, write_declared
 from dgraphon.readers.ingest import Ingest
+from dgraphon.readers.preview import Cells
 from dgraphon.readers.text.blocks import blocks
-from dgraphon.readers.words import Cells
 from dgraphon.storage.graph import GraphStore, check_size
 
 EDGE_SECTIONS = ("*arcs", "*edges", "*arcslist", "*edgeslist", "*matrix")
+VERTICES = re.compile(rb"(?im)^[ \t]*\*vertices")
+# A section of arcs that is not empty.
+ARCS = re.compile(rb"(?i)\*(arcs|arcslist|matrix)\b.*\n(?!\s*\*)")
 
 
 def read_pajek(ingest: Ingest, file: File) -> GraphStore:
@@ -21,36 +27,47 @@ def read_pajek(ingest: Ingest, file: File) -> GraphStore:
     edges = reader.edges()
     # The vertices come before the first edge.
     first = list(itertools.islice(edges, 1))
-    names, n = reader.names, len(reader.names)
-    if len(set(names)) < n:
+    names, split = reader.names, reader.first_mode
+    if any(len(set(side)) < len(side) for side in (names[:split], names[split:])) or (
+        len(set(names)) < len(names) and ingest.two_sides(names, split).n_left is None
+    ):
         ingest.notes.append("Some vertices share a label, so the ids are the vertex numbers.")
-        names = list(map(str, range(1, n + 1)))
-    directed = not reader.section.startswith("*edges")
-    return write_triples(ingest, n, itertools.chain(first, edges), names, directed)
+        names = ingest.numbered(len(names))
+    ingest.directed = reader.has_arcs and not split
+    pairs = batched(ingest, itertools.chain(first, edges), names)
+    on_right = np.arange(len(names)) >= split if 0 < split < len(names) else None
+    return write_declared(ingest, names, pairs, on_right, is_declared=True)
 
 
 class _Pajek:
     def __init__(self, ingest: Ingest, file: File) -> None:
         self.ingest, self.file = ingest, file
         self.names: list[str] = []
-        self.section, self.rows = "", 0
-        self.first_mode = 0
+        self.section, self.rows, self.first_mode = "", 0, 0
+        # Whether an *Edges section is all there is must be known before its rows are read.
+        self.has_arcs = any(ARCS.search(block.data) for block in blocks(ingest, file))
 
-    def edges(self) -> Iterator[tuple[int, int, float | None]]:
-        for block in blocks(self.file):
-            for line, cells, marked in block.rows(" "):
+    def edges(self) -> Iterator[Edge]:
+        for block in blocks(self.ingest, self.file):
+            start = block.line
+            if not self.section:
+                # Pajek passes over any text above the vertices.
+                found = VERTICES.search(block.data)
+                start += block.data.count(b"\n", 0, found.start() if found else None)
+            for line, cells, _ in block.rows(" ", start, ignored="%#"):
                 try:
                     if cells[0].startswith("*"):
                         self._begin(cells)
-                    elif not marked:
-                        yield from self._row(cells)
+                    else:
+                        is_mutual = self.has_arcs and self.section.startswith("*edges")
+                        yield from (Edge(*edge, is_mutual) for edge in self._row(cells))
                         self.rows += 1
                 except (IndexError, ValueError) as error:
                     cause = "the row is truncated" if isinstance(error, IndexError) else error
                     raise InputError(f"At {block.place(line)}: {cause}") from None
         short = self.section == "*matrix" and self.rows < (self.first_mode or len(self.names))
-        if short or self.section == "*vertices":
-            raise InputError(f"{self.file.name} is truncated: it ends within {self.section}.")
+        if short or self.section in ("", "*vertices"):
+            raise InputError(f"{self.file.name} is truncated: it ends before its edges do.")
 
     def _begin(self, cells: Cells) -> None:
         section = cells[0].lower()
@@ -59,8 +76,7 @@ class _Pajek:
                 raise ValueError("a second network starts. Save each in a file of its own.")
             n, self.first_mode = int(cells[1]), int(cells[2]) if len(cells) > 2 else 0
             check_size(n)
-            self.ingest.require_names(n)
-            self.names = list(map(str, range(1, n + 1)))
+            self.names = self.ingest.numbered(n)
         elif section == "*vertices":
             # The values of a partition or vector, which follow a network in a project file.
             if self.section in EDGE_SECTIONS:

@@ -7,7 +7,7 @@ goes through Python's csv module, which is slower but knows each row's line.
 from __future__ import annotations
 
 import itertools
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass, field
 
 import numpy as np
@@ -16,11 +16,9 @@ import pyarrow.compute as pc
 import pyarrow.csv
 
 from dgraphon.errors import InputError
-from dgraphon.readers import words
 from dgraphon.readers.arrow import Batch, from_texts, lengths
-from dgraphon.readers.sample import is_numeric
-from dgraphon.readers.text.blocks import Block, Row
-from dgraphon.readers.words import Cells
+from dgraphon.readers.preview import Cells, Preview
+from dgraphon.readers.text.blocks import Block, Row, some_rows
 
 SLOW_ROWS = 4096
 
@@ -34,6 +32,8 @@ class Table:
     start: int = 1
     """The line of the first row of data, in the first part."""
     first_path: str = ""
+    skipped: int = 0
+    """Lines to pass over at the top of each later part."""
     header: Cells | None = None
     preamble: list[Cells] = field(default_factory=list)
     """Titles and header, which later parts may repeat."""
@@ -42,21 +42,34 @@ class Table:
     numeric: bool = True
     comments: bool | None = True
     """Whether marked rows are comments; None if there is no telling."""
-    ignored: tuple[str, ...] = ()
-    """First cells of rows that are not edges."""
+    ignored: str = ""
+    """First characters of lines that are not edges."""
+    may_have_header: bool = False
+    """Whether the first row, which is read as an edge, is a header unless its ids recur."""
+    is_other_header: Callable[[Cells], bool] = lambda cells: False
+    """Tells whether the first row of a later part is a header, and so not the first part's."""
+
+    def preview(self, head: list[Block]) -> Preview:
+        rows = [row.cells for row in some_rows(row for block in head for row in self.rows(block))]
+        header = self.header
+        if header and any(any(row[len(header) :]) for row in rows):
+            # R leaves out the corner above the row names.
+            header = [""] * (len(header) == self.width - 1) + header
+        columns = [list(cells) for cells in zip(*rows, strict=True)]
+        return Preview(header and (header + [""] * self.width)[: self.width], columns)
 
     def rows(self, block: Block) -> Iterator[Row]:
         """The block's rows of data, each of ``width`` cells."""
         is_first = block.file.path == self.first_path
-        start = self.start if is_first else 1
+        start = self.start if is_first else 1 + self.skipped
         opening = block.line == 1 and not is_first
-        for row in block.rows(self.delimiter, start, self.numeric):
+        for row in block.rows(self.delimiter, start, self.numeric, self.ignored):
             cells = row.cells
-            if cells[0] in self.ignored or (row.marked and self._is_comment(block, row)):
+            if opening and cells in self.preamble:
+                continue
+            if row.marked and self._is_comment(block, row):
                 continue
             if opening:
-                if cells in self.preamble:
-                    continue
                 opening = False
                 self._refuse_other_header(block, row)
             if self.header_repeats and cells == self.header:
@@ -72,10 +85,7 @@ class Table:
         return self.comments is not False
 
     def _refuse_other_header(self, block: Block, row: Row) -> None:
-        wordy = self.numeric and self.header and not is_numeric(row.cells, 0.01)
-        named = self.header and all(map(words.is_column_name, row.cells))
-        named = named and not any(map(str.isdigit, "".join(row.cells)))
-        if wordy or named or words.endpoint_pair(row.cells):
+        if self.is_other_header(row.cells):
             raise InputError(
                 f"{block.file.name} has the header {', '.join(row.cells)}, unlike the first part. "
                 "All parts must have the same columns in the same order."
@@ -91,7 +101,8 @@ class Table:
                 hint = "an endpoint or weight is blank, or the file is truncated"
             raise InputError(
                 f"There are {len(cells)} cell(s) at {block.place(row.line)} "
-                f"({self.delimiter.join(cells)[:60]!r}), but other rows have {self.width}: {hint}."
+                f"({self.delimiter.join(cells)[:60]!r}), but other rows have {self.width}: {hint}. "
+                "See also --skip-rows, --delimiter and --format."
             )
         return row._replace(cells=(cells + [""] * self.width)[: self.width])
 
@@ -121,7 +132,7 @@ class Table:
 
     def _is_plain(self, block: Block) -> bool:
         data = block.data
-        if block.line <= (self.start if block.file.path == self.first_path else 1):
+        if block.line <= (self.start if block.file.path == self.first_path else 1 + self.skipped):
             return False
         signs = [b"#", b"%", b"}\n", b"// ", *(word.encode() for word in self.ignored)]
         if self.header_repeats and self.header:

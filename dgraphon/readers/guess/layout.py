@@ -1,0 +1,173 @@
+"""A text table's delimiter, titles and header, from its first lines."""
+
+import re
+from collections import Counter
+from itertools import chain, takewhile
+
+from dgraphon.errors import InputError
+from dgraphon.readers.arrow import number
+from dgraphon.readers.guess.words import NODE, WEIGHT, Cells, says, style, usual_pairs
+from dgraphon.readers.options import ReadOptions
+from dgraphon.readers.preview import MISSING, is_numeric, likeness
+from dgraphon.readers.text.blocks import Block, Row, first_rows
+from dgraphon.readers.text.table import Table
+
+DELIMITERS = "\t;,| "
+MOST_TITLES, JUDGED_ROWS = 30, 200
+UNDERLINE = re.compile(r"[-=_:+| ]*|[(\[][^\d]*[)\]]")
+
+
+def sniff(head: list[Block], options: ReadOptions) -> Table:
+    skipped, block = options.skip_rows or 0, head[0]
+    stated = re.match(rb'"?sep=(.)"?\s*\n', block.data)
+    start = 1 + max(skipped, bool(stated))
+    delimiter = options.separator or (stated[1].decode() if stated else _delimiter(head, start))
+    every, comments = first_rows(head, delimiter, start), options.comments
+    # Names may start with # or %, as they do where such a name comes second in a row.
+    if comments is None and any(
+        re.fullmatch(r"[#%][^\W\d]\w*", x) for r in every for x in r.cells[1:2]
+    ):
+        comments = False
+    if not (rows := [row for row in every if comments is False or not row.marked] or every[1:]):
+        raise InputError(f"{block.file.name} has no edges: it is empty, or has only comments.")
+    top = _Top(rows)
+    table = Table(delimiter, top.width, start, block.file.path, skipped, numeric=top.has_numbers)
+    table.comments = True if table.numeric and comments is None else comments
+    if options.header is not False and not _take_commented_header(table, block, rows[0]):
+        by_name = any(not str(name).isdecimal() for name in options.column_list[:2])
+        top.take_header(table, block, options.header or by_name)
+    table.preamble = [row.cells for row in every if row.line < table.start]
+    table.is_other_header = top.is_header
+    if table.header:
+        table.width = top.width if delimiter == " " else max(top.width, len(table.header))
+        table.header_repeats = bool(usual_pairs(table.header, False)) or top.is_wordy(table.header)
+    return table
+
+
+def _delimiter(head: list[Block], start: int) -> str:
+    """Of those that split most rows, the first whose ids recur, or hold no other delimiter."""
+    scores, fault = {}, None
+    for key in DELIMITERS:
+        try:
+            rows = first_rows(head, key, start, JUDGED_ROWS, numeric=True)
+        except InputError as error:
+            fault = fault or error
+            continue
+        rows = [row for row in rows if not row.marked] or rows
+        ends = [row.cells[:2] for row in rows if len(row.cells) > 1]
+        late = [row.cells[:2] for row in rows[len(rows) // 2 :] if len(row.cells) > 1]
+        if len(late) > len(rows) / 4:
+            is_clean = not re.search(f"[{DELIMITERS}]", "".join(chain(*late)))
+            is_clean = is_clean and (key != " " or all(map(is_numeric, late)))
+            recur = likeness(*zip(*ends, strict=True)) > 0.2
+            scores[key] = (len(late) > 0.45 * len(rows), recur, is_clean)
+    if fault and not scores:
+        raise fault
+    return max(scores, key=scores.__getitem__, default=" ")
+
+
+def _take_commented_header(table: Table, block: Block, first: Row) -> bool:
+    """Names such as SNAP's ``# FromNodeId ToNodeId``, on the last comment above the rows."""
+    above = enumerate(block.lines()[: first.line - 1], 1)
+    comments = [(k, bare) for k, x in above if x[:1] in "#%" and (bare := x.strip("#% \t"))]
+    for line, text in comments[-1:] if not usual_pairs(first.cells, short=False) else ():
+        cells = [cell.strip() for cell in text.split(table.delimiter.strip(" ") or None)]
+        known = usual_pairs(cells) or all(says(x, f"{NODE}( id)?|{WEIGHT}") for x in cells)
+        if known and len(cells) == table.width:
+            table.header, table.start = cells, line + 1
+    return bool(table.header)
+
+
+class _Top:
+    """The first rows of a table, any of which may be a title, the header or an edge."""
+
+    def __init__(self, rows: list[Row]) -> None:
+        self.rows = rows
+        body = [row.cells for row in rows[min(len(rows) // 2, MOST_TITLES) :]][:JUDGED_ROWS]
+        self.width = Counter(map(len, body)).most_common(1)[0][0]
+        columns = list(map(list, zip(*(x[:50] for x in body if len(x) == self.width), strict=True)))
+        self.numeric = [k for k, cells in enumerate(columns) if is_numeric(cells)]
+        self.coded = [k for k, cells in enumerate(columns) if all("9" in style(x) for x in cells)]
+        self.has_numbers = self.numeric[:2] == [0, 1]
+        distinct = {tuple(row.cells[:3]) for row in rows}
+        self.uses = Counter(cell for cells in distinct for cell in set(cells) if cell)
+        self.styles = Counter(x for cells in distinct for x in set(map(style, cells[:2])))
+
+    def take_header(self, table: Table, block: Block, is_stated: bool) -> None:
+        """The header is the row that names the endpoints, or else may be the first full one."""
+        top = [row.cells for row in self.rows[:MOST_TITLES]]
+        filled = max(2, sum(map(bool, self.rows[-1].cells)) - 1)
+        # R leaves out the corner above the row names.
+        fits = [
+            k
+            for k, x in enumerate(top)
+            if len(x) >= self.width - 1 and not any(x[self.width + 1 :])
+        ]
+        named = (k for k in fits if usual_pairs(top[k], short=False) and self.is_header(top[k]))
+        full = (
+            k
+            for k in fits
+            if sum(map(bool, top[k])) >= filled and len(top[k]) >= min(self.width, 3)
+        )
+        at = next(chain(named, full), 0)
+        has_header = is_stated or self.is_header(top[at]) or self._labels_a_matrix(at)
+        above = len(list(takewhile(lambda cells: self._is_title(cells, has_header), top[:at])))
+        if has_header and above < at:
+            raise InputError(
+                f"The row at {block.place(self.rows[above].line)} may be an edge, but lies above "
+                f"the header. Give --skip-rows {self.rows[at].line - 1} if it is not."
+            )
+        if has_header:
+            rules = takewhile(lambda cells: all(map(UNDERLINE.fullmatch, cells)), top[at + 1 :])
+            table.header, above = top[at], at + 1 + len(list(rules))
+        elif not self.numeric:
+            table.may_have_header = bool(usual_pairs(top[at])) or not self._is_like_ids(top[at])
+        table.start = self.rows[above - 1].line + 1 if above else table.start
+
+    def _is_like_ids(self, cells: Cells) -> bool:
+        """Whether a row starts with an id of another row, or with a code written as those are."""
+        codes = [x for x in map(style, cells[:2]) if "9" in x and self.styles[x] > 1]
+        return len(cells) == self.width and any([*codes, *(self.uses[x] > 1 for x in cells[:2])])
+
+    def is_wordy(self, cells: Cells) -> bool:
+        """Whether a row has words above most columns of numbers, or else of codes."""
+        cells = [""] * (len(cells) == self.width - 1 > 1) + cells + [""] * self.width
+        judged = [cells[k] for k in self.numeric or self.coded if cells[k]]
+        is_word = (number(x) is None if self.numeric else "9" not in style(x) for x in judged)
+        return 2 * sum(is_word) > len(judged) and not re.fullmatch(MISSING, judged[-1])
+
+    def is_header(self, cells: Cells) -> bool:
+        is_new = [self.uses[cell] <= 1 for cell in cells[:2]]
+        if any(is_new) and usual_pairs(cells, short=False):
+            return True
+        if usual_pairs(cells):
+            return self.is_wordy(cells) or not (self._is_like_ids(cells) or self.styles["x"] > 1)
+        if self._is_like_ids(cells):
+            # The second name may be an id too: that of a matrix's first row, or a word like "date".
+            is_plain = self.width == 2 and "9" not in style("".join(cells))
+            return is_new[0] and (self.width > 3 or is_plain) and self.is_wordy(cells)
+        return self.is_wordy(cells) or all(says(cell, NODE) for cell in cells[:2])
+
+    def _is_title(self, cells: Cells, has_header: bool) -> bool:
+        """A row that cannot be an edge. Without a header below it, it must be a phrase."""
+        phrase, is_lone = " ".join(cells).split(), sum(map(bool, cells)) == 1
+        if has_header:
+            is_alike = len(cells) == self.width and all(
+                self.styles[style(x)] > 1 for x in cells[:2]
+            )
+            return is_lone or not (is_alike or self._is_like_ids(cells))
+        is_phrase = len(phrase) > 1 and number(phrase[0]) is None and self.uses[cells[0]] <= 1
+        return is_phrase and (is_lone or self.has_numbers)
+
+    def _labels_a_matrix(self, k: int) -> bool:
+        """Whether a row counts the columns, or stands above the distinct labels of rows."""
+        cells, below = self.rows[k].cells, [row.cells[0] for row in self.rows[k + 1 :]]
+        counting = [[str(first + i) for i in range(len(cells))] for first in (0, 1)]
+        if len(set(below)) == len(below) > 2 < len(cells) and (
+            not cells[0] or set(below) <= set(cells)
+        ):
+            is_index = len(cells) > 3 or cells[1:] == counting[0][:-1] or not is_numeric(cells)
+            return is_index if not cells[0] else number(cells[0]) is None or len(cells) < self.width
+        if len(cells) > 3 and cells in counting:
+            return len(below) == len(cells) or len(cells) > 5
+        return cells == counting[0] and bool(below) and not {0, 1} & set(self.numeric)
