@@ -131,8 +131,14 @@ class Ingest:
                 "--bipartite tells them apart.".format(*self.sides)
             )
         shaping = {"threshold": self.rule.threshold, "keep_strongest": self.rule.share}
-        info = {"format": self.format, **shaping, "summed": self.rule.sums, **counts}
-        info |= {"dropped": dropped, "notes": self.notes}
+        info = {
+            "format": self.format,
+            **shaping,
+            "summed": self.rule.sums,
+            **counts,
+            "dropped": dropped,
+            "notes": self.notes,
+        }
         plain = "directed" if options.directed else "undirected"
         kind = plain if nodes.n_left is None else "bipartite"
         return seal(self.folder, content, nodes.ids, info, kind=kind, n_left=nodes.n_left)

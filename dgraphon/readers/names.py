@@ -109,7 +109,7 @@ class Numbering:
         """Sort the names so far. Those that ``respell`` makes equal are one node."""
         direct = np.flatnonzero(self.direct[0] | self.direct[1])
         self.ingest.require_names(len(direct) + self.count, int(self.known.offsets[self.count]))
-        ids, places = integer_names(direct), np.arange(len(direct))
+        ids, places = integer_names(direct), np.arange(len(direct), dtype=np.int32)
         if self.count:
             buffers = [None, *map(pa.py_buffer, self.known[::-1])]
             hashed = pa.Array.from_buffers(pa.large_string(), self.count, buffers)

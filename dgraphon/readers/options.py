@@ -9,7 +9,7 @@ from dataclasses import dataclass, field
 from typing import Any
 
 from dgraphon.errors import InputError, whole
-from dgraphon.readers.formats import FORMATS
+from dgraphon.readers.registry import FORMATS
 
 DELIMITERS = {"tab": "\t", "\\t": "\t", "space": " "}
 CHOICES = {"format": tuple(FORMATS), "repeats": ("merge", "sum"), "ids": ("text", "numbers")}

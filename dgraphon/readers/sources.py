@@ -10,10 +10,10 @@ from typing import Any
 import numpy as np
 
 from dgraphon.errors import InputError
-from dgraphon.readers import formats
+from dgraphon.readers import registry
 from dgraphon.readers.files import File
-from dgraphon.readers.formats import FORMATS, Format
 from dgraphon.readers.ingest import Ingest
+from dgraphon.readers.registry import FORMATS, Format
 from dgraphon.storage.graph import GraphStore
 
 
@@ -26,7 +26,7 @@ def read_source(ingest: Ingest, source: Any) -> GraphStore:
         if files[0].name in ZARR_MARKERS:
             return _read(ingest, "zarr", FORMATS["zarr"], url)
         return read_files(ingest, files)
-    for (module, name), entry in formats.OBJECTS.items():
+    for (module, name), entry in registry.OBJECTS.items():
         # An object of a library that was never imported cannot be at hand.
         if isinstance(source, getattr(sys.modules.get(module), name, ())):
             return _read(ingest, module.partition(".")[0], entry, source)
@@ -36,7 +36,7 @@ def read_source(ingest: Ingest, source: Any) -> GraphStore:
         except ValueError:
             raise InputError("The rows of a matrix must all have the same length.") from None
     if hasattr(source, "shape") and isinstance(getattr(source, "dtype", None), np.dtype):
-        return _read(ingest, type(source).__module__.partition(".")[0], formats.ARRAY, source)
+        return _read(ingest, type(source).__module__.partition(".")[0], registry.ARRAY, source)
     raise InputError(
         f"Cannot read a graph from a {type(source).__name__}. Give a path or URL, a NumPy, SciPy, "
         "zarr or Dask matrix, a data frame of edges, or a networkx or igraph graph."
@@ -46,12 +46,12 @@ def read_source(ingest: Ingest, source: Any) -> GraphStore:
 def read_files(ingest: Ingest, files: list[File]) -> GraphStore:
     first, name = files[0], ingest.options.format
     if name is None or (name == "zip" and ingest.format):
-        name = formats.detect(first.name, first.suffix, first.head())
+        name = registry.detect(first.name, first.suffix, first.head())
     elif name in ("edgelist", "matrix"):
         # These two say how to read a table, whatever holds it.
         head = first.head()
         with contextlib.suppress(InputError):
-            found = formats.detect(first.name, first.suffix, head)
+            found = registry.detect(first.name, first.suffix, head)
             name = found if FORMATS[found].is_table else name
     elif first.suffix == ".zip" and name not in ("npz", "xlsx"):
         name = "zip"
@@ -68,5 +68,5 @@ def _read(ingest: Ingest, name: str, entry: Format, source: Any) -> GraphStore:
     if ingest.options.columns is not None and not entry.is_table:
         raise InputError(f"--columns is for tables of edges, but this source is {name}.")
     ingest.format = name
-    store: GraphStore = formats.reader(entry)(ingest, source)
+    store: GraphStore = registry.reader(entry)(ingest, source)
     return store

@@ -13,7 +13,7 @@ import pytest
 import scipy.sparse as sp
 
 from dgraphon.errors import InputError, ResourceError
-from dgraphon.readers import arrays
+from dgraphon.readers.formats import arrays
 from dgraphon.readers.names import Numbering
 from dgraphon.readers.text import blocks
 

@@ -1,1 +1,1 @@
-"""Text formats: edge lists, matrices, Matrix Market, DIMACS and Pajek."""
+"""Text as blocks of lines, and blocks as the columns of a table."""

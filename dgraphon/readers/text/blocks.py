@@ -132,7 +132,7 @@ def _read(file: File, line: int, reader: IO[str], size: int, longest: int) -> st
         with file.decompressing():
             text = reader.read(size) + reader.readline(longest)
             quotes = text.count('"') if '"' in text else 0
-            more = []
+            more: list[str] = []
             while (
                 quotes % 2 and len(more) < LONGEST_QUOTE_LINES and (more or [text])[-1][-1:] == "\n"
             ):

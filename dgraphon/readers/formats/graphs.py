@@ -55,7 +55,7 @@ def right_side(ingest: Ingest, attributes: Mapping[str, list[Any]]) -> Array | N
             if key == "bipartite" or ingest.options.bipartite or kinds[0].isalpha():
                 return np.array([SIDE_VALUES[value] for value in values])
         elif len(kinds) == 2 and ingest.options.bipartite:
-            return np.array(values) == kinds[1]
+            return np.array([value == kinds[1] for value in values])
     return None
 
 
@@ -77,7 +77,7 @@ def read_igraph(ingest: Ingest, graph: Any) -> GraphStore:
 
 def write_igraph(ingest: Ingest, graph: Any, ids: Ids | None, weights: list[Any]) -> GraphStore:
     ids, ingest.directed = ids or range(graph.vcount()), graph.is_directed()
-    edges = ((*edge.tuple, weight, False) for edge, weight in zip(graph.es, weights, strict=True))
+    edges = ((e.source, e.target, w, False) for e, w in zip(graph.es, weights, strict=True))
     attributes = {key: graph.vs[key] for key in SIDE_ATTRIBUTES if key in graph.vs.attributes()}
     return write_declared(ingest, ids, batched(ingest, edges, ids), right_side(ingest, attributes))
 

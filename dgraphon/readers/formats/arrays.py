@@ -30,7 +30,7 @@ def read_array(ingest: Ingest, array: Any, weights: Any = None) -> GraphStore:
     if len(array.shape) == 2 and any(math.isnan(size) for size in array.shape):
         array = array.compute_chunk_sizes()
     if (axis := _edge_axis(ingest, array)) is not None:
-        from dgraphon.readers.frames import read_edge_array
+        from dgraphon.readers.formats.frames import read_edge_array
 
         return read_edge_array(ingest, array, axis, load, weights)
     nodes, chunks = ingest.matrix_nodes(tuple(array.shape)), getattr(array, "chunks", None)
@@ -106,7 +106,8 @@ def read_sparse(ingest: Ingest, matrix: Any) -> GraphStore:
             u, v = matrix.row[part], matrix.col[part]
         if min(u.min(), v.min()) < 0 or u.max() >= height or v.max() >= width:
             raise InputError("The sparse matrix is damaged: an index lies outside its shape.")
-        u, v, weights = *((v, u) if flipped else (u, v)), matrix.data[part]
+        u, v = (v, u) if flipped else (u, v)
+        weights = matrix.data[part]
         if weights.dtype.kind == "f" and nodes.n_left is None and np.isnan(weights).any():
             weights = np.where((u == v) & np.isnan(weights), 0, weights)
         return rule.listed(u, v, weights, lambda k: f"index [{u[k]}, {v[k]}]")

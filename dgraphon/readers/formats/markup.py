@@ -17,9 +17,9 @@ from typing import Any
 from xml.etree import ElementTree
 
 from dgraphon.errors import InputError
-from dgraphon.readers import graphs
 from dgraphon.readers.files import File, Guarded
-from dgraphon.readers.graphs import SIDE_ATTRIBUTES, first_distinct
+from dgraphon.readers.formats import graphs
+from dgraphon.readers.formats.graphs import SIDE_ATTRIBUTES, first_distinct
 from dgraphon.readers.ingest import Ingest
 from dgraphon.readers.text.blocks import blocks
 from dgraphon.storage.graph import GraphStore
@@ -64,7 +64,7 @@ class _Walk:
         """The nodes and edges that have begun, with their attributes."""
         self.domain, self.key, self.text = "", "", ""
 
-    def start(self, tag: str, given: Attributes) -> None:
+    def start(self, tag: str, given: dict[str, str]) -> None:
         tag, self.text = tag.rpartition("}")[2], ""
         if tag in ("node", "edge"):
             self.open.append((tag, {**self.defaults[tag], **given}))

@@ -10,7 +10,7 @@ import pyarrow.parquet
 
 from dgraphon.errors import InputError
 from dgraphon.readers.files import File
-from dgraphon.readers.frames import BATCH_ROWS, holds_matrix, read_frame, read_table
+from dgraphon.readers.formats.frames import BATCH_ROWS, holds_matrix, read_frame, read_table
 from dgraphon.readers.guess.columns import choose_columns
 from dgraphon.readers.guess.words import usual_pairs
 from dgraphon.readers.ingest import Ingest

@@ -13,10 +13,10 @@ import pyarrow as pa
 from dgraphon.common import Array
 from dgraphon.errors import InputError
 from dgraphon.readers.arrow import Batch, from_numpy, from_texts
-from dgraphon.readers.axes import are_named_alike, refuse_repeats, square_ids
 from dgraphon.readers.dense import write_dense
 from dgraphon.readers.edge_table import Columns, EdgeTable
-from dgraphon.readers.graphs import plain_ids
+from dgraphon.readers.formats.axes import are_named_alike, refuse_repeats, square_ids
+from dgraphon.readers.formats.graphs import plain_ids
 from dgraphon.readers.guess.columns import JUDGED_COLUMNS, WIDEST_LIST, choose_columns, is_matrix
 from dgraphon.readers.guess.doubts import check_sides
 from dgraphon.readers.ingest import Ingest

@@ -14,12 +14,12 @@ from dgraphon.readers.arrow import Batch, from_numpy, numbers
 from dgraphon.readers.edge_table import Columns, EdgeTable
 from dgraphon.readers.edges import refuse_shortfall, write_pairs
 from dgraphon.readers.files import File
+from dgraphon.readers.formats.delimited import read_edges
 from dgraphon.readers.guess.columns import choose_columns
 from dgraphon.readers.ingest import Ingest
 from dgraphon.readers.preview import NO_EDGES
 from dgraphon.readers.strongest import by_entry, ends
 from dgraphon.readers.text.blocks import Block, blocks, first_blocks
-from dgraphon.readers.text.delimited import read_edges
 from dgraphon.readers.text.table import Table
 from dgraphon.readers.weights import Pairs
 from dgraphon.storage.graph import GraphStore, check_size

@@ -12,25 +12,26 @@ from dgraphon.errors import InputError
 from dgraphon.readers.arrow import from_numpy, from_texts, lengths, numbers, to_numpy
 from dgraphon.readers.edges import refuse_other_count
 from dgraphon.readers.files import File
-from dgraphon.readers.graphs import write_declared
+from dgraphon.readers.formats.delimited import read_delimited
+from dgraphon.readers.formats.graphs import write_declared
+from dgraphon.readers.formats.numbered import indices
 from dgraphon.readers.ingest import Ingest
 from dgraphon.readers.text.blocks import Block, first_blocks, first_rows
-from dgraphon.readers.text.delimited import read_delimited
-from dgraphon.readers.text.numbered import indices
 from dgraphon.readers.weights import Pairs
 from dgraphon.storage.graph import GraphStore, check_size
 
 
 def read_metis(ingest: Ingest, file: File) -> GraphStore:
     head, every = first_blocks(ingest, [file])
-    sizes, *rows = [row for row in first_rows(head, " ", 1) if not row.marked] or [None]
+    rows = [row for row in first_rows(head, " ", 1) if not row.marked]
+    sizes = rows.pop(0) if rows else None
     cells = sizes.cells if sizes else []
     code = "".join(cells[2:3]).zfill(3)
     is_valid = 2 <= len(cells) <= 4 and "".join(cells).isdecimal() and set(code) <= {"0", "1"}
     n, m = map(int, cells[:2]) if is_valid else (0, 0)
     if ingest.options.format is None and file.suffix == ".graph":
         # Edge lists go by this name too. Their rows are all alike, as only a regular graph's are.
-        widths = {len(row.cells) for row in rows if row}
+        widths = {len(row.cells) for row in rows}
         is_listing = widths == {len(cells)} and (min(n, 2 * m) < len(rows) or m > 2 * n)
         if not is_valid or is_listing:
             return read_delimited(ingest, [file])

@@ -15,8 +15,8 @@ from typing import IO, Any
 import numpy as np
 
 from dgraphon.errors import InputError
-from dgraphon.readers.arrays import Npy, read_array, read_sparse
 from dgraphon.readers.files import File, reaching
+from dgraphon.readers.formats.arrays import Npy, read_array, read_sparse
 from dgraphon.readers.ingest import Ingest
 from dgraphon.readers.parts import NOT_A_PART, local_file
 from dgraphon.readers.sources import read_files
@@ -165,7 +165,7 @@ def _mat_variables(ingest: Ingest, file: File, stream: IO[bytes]) -> dict[str, A
     ingest.require(
         8 * cells + MAT_BYTES * (file.size or 0), f"Loading {file.name}", " or save it with -v7.3"
     )
-    found = {}
+    found: dict[str, Any] = {}
     for name, value in scipy.io.loadmat(stream, simplify_cells=True).items():
         fields = value if isinstance(value, dict) else {"": value}
         found |= {f"{name}.{key}".rstrip("."): field for key, field in fields.items()}
@@ -232,8 +232,8 @@ def read_xlsx(ingest: Ingest, file: File) -> GraphStore:
     """A sheet is read as the CSV file that it would be saved as, with a line for each row."""
     import openpyxl
 
+    from dgraphon.readers.formats.delimited import read_delimited
     from dgraphon.readers.preview import as_cells
-    from dgraphon.readers.text.delimited import read_delimited
 
     path = ingest.work / "sheet" / file.name
     path.parent.mkdir()

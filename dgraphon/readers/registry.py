@@ -15,7 +15,7 @@ from dgraphon.errors import InputError
 
 class Format(NamedTuple):
     reader: str
-    """`module:function` in this package, called with the `Ingest` and the file."""
+    """`module:function` under formats/, called with the `Ingest` and the file."""
     signature: str | None = None
     """A pattern for the start of the file, in which each byte is a character."""
     suffixes: str = ""
@@ -26,7 +26,7 @@ class Format(NamedTuple):
     """Whether it holds a table or array, to which `--columns` and `--format matrix` apply."""
 
 
-_TEXT = Format("text.delimited:read_delimited", has_parts=True, is_table=True)
+_TEXT = Format("delimited:read_delimited", has_parts=True, is_table=True)
 FORMATS = {
     "edgelist": _TEXT,
     "matrix": _TEXT,
@@ -42,19 +42,19 @@ FORMATS = {
     "zip": Format("bundles:read_zip", r"PK\x03\x04", is_table=True),
     "mat": Format("bundles:read_mat", r"MATLAB \d", is_table=True),
     "zarr": Format("bundles:read_zarr", is_table=True),
-    "mtx": Format("text.numbered:read_matrix_market", r"(?i)\s*%+\s*MatrixMarket", ".mtx"),
-    "konect": Format("text.konect:read_konect", r"% ?(sym|asym|bip)\s+\w+", "", True, True),
+    "mtx": Format("numbered:read_matrix_market", r"(?i)\s*%+\s*MatrixMarket", ".mtx"),
+    "konect": Format("konect:read_konect", r"% ?(sym|asym|bip)\s+\w+", "", True, True),
     "graphml": Format("markup:read_xml", r"(?s)\s*(?=<).*?<graphml", ".graphml"),
     "gexf": Format("markup:read_xml", r"(?s)\s*(?=<).*?<gexf", ".gexf"),
     "json": Format("markup:read_node_link", r'\s*\{\s*"'),
     "gml": Format("markup:read_gml", r"(?:\s*+(?:#|Creator|Version).*+)*+\s*+graph\s*\[", ".gml"),
-    "pajek": Format("text.pajek:read_pajek", r"(?im)(?s:.*?)^[ \t]*\*vertices\s+\d", ".paj"),
+    "pajek": Format("pajek:read_pajek", r"(?im)(?s:.*?)^[ \t]*\*vertices\s+\d", ".paj"),
     "dimacs": Format(
-        "text.numbered:read_dimacs",
+        "numbered:read_dimacs",
         r"(?:\s*+c(?!\S).*+)*+\s*+p[ \t]+[a-zA-Z]+[ \t]+\d+[ \t]+\d+\s",
         ".col .clq .dimacs",
     ),
-    "metis": Format("text.metis:read_metis", None, ".graph .metis"),
+    "metis": Format("metis:read_metis", None, ".graph .metis"),
 }
 # Objects in memory, by the module and name of their class. Anything else may be an array.
 OBJECTS = {
@@ -96,4 +96,4 @@ def detect(name: str, suffix: str, head: str) -> str:
 
 
 def reader(entry: Format) -> Any:
-    return pkgutil.resolve_name(f"{__package__}.{entry.reader}")
+    return pkgutil.resolve_name(f"{__package__}.formats.{entry.reader}")

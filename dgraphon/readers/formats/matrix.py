@@ -10,8 +10,8 @@ import numpy as np
 from dgraphon.common import Array
 from dgraphon.errors import InputError
 from dgraphon.readers.arrow import from_texts, numbers
-from dgraphon.readers.axes import are_named_alike, refuse_repeats, square_ids
 from dgraphon.readers.dense import dense_spill
+from dgraphon.readers.formats.axes import are_named_alike, refuse_repeats, square_ids
 from dgraphon.readers.guess.columns import JUDGED_COLUMNS, is_matrix
 from dgraphon.readers.ingest import Ingest
 from dgraphon.readers.preview import Cells, Preview

@@ -10,7 +10,7 @@ import numpy as np
 
 from dgraphon.errors import InputError
 from dgraphon.readers.files import File
-from dgraphon.readers.graphs import Edge, batched, write_declared
+from dgraphon.readers.formats.graphs import Edge, batched, write_declared
 from dgraphon.readers.ingest import Ingest
 from dgraphon.readers.preview import Cells
 from dgraphon.readers.text.blocks import blocks

@@ -11,13 +11,13 @@ from dgraphon.errors import InputError
 from dgraphon.readers.edge_table import Columns, EdgeTable
 from dgraphon.readers.edges import refuse_shortfall
 from dgraphon.readers.files import File
+from dgraphon.readers.formats.matrix import Grid
 from dgraphon.readers.guess.columns import choose_columns
 from dgraphon.readers.guess.doubts import check_first_row, check_sides
 from dgraphon.readers.guess.layout import sniff
 from dgraphon.readers.guess.words import usual_pairs
 from dgraphon.readers.ingest import Ingest
 from dgraphon.readers.text.blocks import Block, blocks, first_blocks
-from dgraphon.readers.text.matrix import Grid
 from dgraphon.readers.text.table import Table
 from dgraphon.storage.graph import GraphStore, check_size
 

@@ -14,7 +14,7 @@ from dgraphon.readers.arrow import numbers
 from dgraphon.readers.edge_table import JOB_BYTES
 from dgraphon.readers.edges import refuse_other_count, write_entries
 from dgraphon.readers.files import File
-from dgraphon.readers.graphs import write_declared
+from dgraphon.readers.formats.graphs import write_declared
 from dgraphon.readers.ingest import Ingest
 from dgraphon.readers.text.blocks import Block, first_blocks
 from dgraphon.readers.text.table import Table

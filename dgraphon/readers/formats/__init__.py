@@ -1,0 +1,1 @@
+"""One reader for each kind of source. `registry` says which is called."""
