@@ -4,6 +4,7 @@ import inspect
 import math
 from collections.abc import Callable, Sequence
 from dataclasses import replace
+from functools import partial
 from typing import Any
 
 import numpy as np
@@ -14,6 +15,7 @@ from dgraphon.kernels.sampling import squared_distances
 from dgraphon.models.checks import check_number
 from dgraphon.models.model import LatentSampler, Model
 from dgraphon.models.rank_one import rank_one, scale_to_mean_degree
+from dgraphon.models.shortcuts import ball_volume, by_blocks, by_boxes, by_distance
 
 # The finest term of the Hölder series has period 2^-23, below the spacing of any sample.
 HOLDER_TERMS = 24
@@ -78,7 +80,71 @@ def geometric(latent_dim: int = 1, delta: float | None = None, torus: bool = Fal
     def w(x: Array, y: Array) -> Array:
         return _squared_distances(x, y, torus) <= delta**2
 
-    return Model(w, latent, "geometric", 2.0 * latent_dim)
+    shortcut = partial(by_distance, radius=delta, torus=torus)
+    truth: dict[str, Any] = {"dimension": 2.0 * latent_dim, "latent_dimension": latent_dim}
+    return Model(w, latent, "geometric", shortcut=shortcut, **truth)
+
+
+def sparse_geometric(latent_dim: int = 2, mean_degree: float = 12.0) -> Model:
+    """Points joined within distance 1, in a cube that grows with n. Its border has fewer edges."""
+    unit = _cube(latent_dim)
+    check_number("mean_degree", mean_degree, 0, math.inf)
+
+    def latent(rng: np.random.Generator, n: int) -> Array:
+        volume = n * ball_volume(latent_dim) / mean_degree
+        return np.asarray(unit(rng, n) * volume ** (1 / latent_dim))
+
+    return Model(
+        lambda x, y: _squared_distances(x, y, False) <= 1,
+        latent,
+        "sparse-geometric",
+        2.0 * latent_dim,
+        shortcut=partial(by_distance, radius=1, torus=False),
+        latent_dimension=latent_dim,
+    )
+
+
+def hyperbolic(
+    latent_dim: int = 2, mean_degree: float = 12.0, exponent: float = 2.7, alpha: float = 2.5
+) -> Model:
+    """W = 1 / (1 + (r^d / w w′)^alpha) on the unit torus. A position ends with its Pareto weight."""
+    unit = _cube(latent_dim)
+    check_number("alpha", alpha, 1, math.inf)
+    _check_tail(exponent, mean_degree)
+    # In endless space, weights w and w′ are joined over this volume times w w′.
+    reach = ball_volume(latent_dim) * math.pi / alpha / math.sin(math.pi / alpha)
+
+    def latent(rng: np.random.Generator, n: int) -> Array:
+        weights = _pareto(rng, n, exponent, mean_degree) / math.sqrt(reach)
+        return np.column_stack([unit(rng, n), weights])
+
+    def w(x: Array, y: Array) -> Array:
+        volumes = _squared_distances(x[:, :-1], y[:, :-1], True) ** (latent_dim / 2)
+        return np.asarray(1 / (1 + (volumes / np.outer(x[:, -1], y[:, -1])) ** alpha))
+
+    shortcut = partial(by_boxes, alpha=float(alpha), mean_degree=mean_degree)
+    return Model(w, latent, "hyperbolic", shortcut=shortcut, latent_dimension=latent_dim)
+
+
+def degree_blocks(
+    blocks: int = 5, mean_degree: float = 20.0, exponent: float = 3.0, mixing: float = 0.2
+) -> Model:
+    """Degree-corrected blocks, which a share `mixing` of edges leave. A position is (block, weight)."""
+    whole("blocks", blocks, 2)
+    check_number("mixing", mixing, 0, 1, closed=True)
+    _check_tail(exponent, mean_degree)
+    inside, between = (1 - mixing) * blocks, mixing * blocks / (blocks - 1)
+
+    def latent(rng: np.random.Generator, n: int) -> Array:
+        return np.column_stack([rng.integers(0, blocks, n), _pareto(rng, n, exponent, mean_degree)])
+
+    def w(x: Array, y: Array) -> Array:
+        factors = np.where(x[:, :1] == y[:, 0], inside, between)
+        return np.asarray(np.minimum(1, factors * np.outer(x[:, 1], y[:, 1])))
+
+    shortcut = partial(by_blocks, inside=inside, between=between)
+    groups = 1 if math.isclose(inside, between) else blocks
+    return Model(w, latent, "degree-blocks", shortcut=shortcut, groups=groups)
 
 
 def gaussian(latent_dim: int = 1, sigma: float = 0.2, torus: bool = False) -> Model:
@@ -90,7 +156,7 @@ def gaussian(latent_dim: int = 1, sigma: float = 0.2, torus: bool = False) -> Mo
         squares *= -0.5 / sigma**2
         return np.exp(squares, out=squares)
 
-    return Model(w, _cube(latent_dim), "gaussian", float(latent_dim))
+    return Model(w, _cube(latent_dim), "gaussian", float(latent_dim), latent_dimension=latent_dim)
 
 
 def product() -> Model:
@@ -119,17 +185,8 @@ def holder(alpha: float = 0.5) -> Model:
 
 def power_law(exponent: float = 2.5, mean_degree: float = 50.0) -> Model:
     """Chung-Lu graph whose expected degrees have a Pareto tail. Dimension 1."""
-    check_number("exponent", exponent, 1, math.inf)
-    check_number("mean_degree", mean_degree, 0, math.inf)
-
-    def latent(rng: np.random.Generator, n: int) -> Array:
-        if mean_degree >= n - 1:
-            raise InputError(f"mean_degree {mean_degree:g} needs more than {n} nodes")
-        # The cap keeps heavy tails from overflowing; such weights saturate W anyway.
-        logs = np.minimum(rng.standard_exponential(n) / (exponent - 1), 100.0)
-        return scale_to_mean_degree(np.exp(logs), mean_degree)
-
-    return rank_one(latent, "power-law", 1.0)
+    _check_tail(exponent, mean_degree)
+    return rank_one(partial(_pareto, exponent=exponent, mean_degree=mean_degree), "power-law", 1.0)
 
 
 MODELS: dict[str, Callable[..., Model]] = {
@@ -140,6 +197,9 @@ MODELS: dict[str, Callable[..., Model]] = {
     "product": product,
     "holder": holder,
     "power-law": power_law,
+    "sparse-geometric": sparse_geometric,
+    "hyperbolic": hyperbolic,
+    "degree-blocks": degree_blocks,
 }
 
 
@@ -162,6 +222,20 @@ def make_model(name: str, **parameters: Any) -> Model:
 def _cube(latent_dim: int) -> LatentSampler:
     whole("latent_dim", latent_dim, 1)
     return lambda rng, n: rng.random((n, latent_dim))
+
+
+def _check_tail(exponent: float, mean_degree: float) -> None:
+    check_number("exponent", exponent, 1, math.inf)
+    check_number("mean_degree", mean_degree, 0, math.inf)
+
+
+def _pareto(rng: np.random.Generator, n: int, exponent: float, mean_degree: float) -> Array:
+    """Weights for which min(1, w w′) gives this mean degree."""
+    if mean_degree >= n - 1:
+        raise InputError(f"mean_degree {mean_degree:g} needs more than {n} nodes")
+    # The cap keeps heavy tails from overflowing; such weights saturate W anyway.
+    logs = np.minimum(rng.standard_exponential(n) / (exponent - 1), 100.0)
+    return scale_to_mean_degree(np.exp(logs), mean_degree)
 
 
 def _squared_distances(x: Array, y: Array, torus: bool) -> Array:

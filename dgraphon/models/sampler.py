@@ -1,16 +1,16 @@
 """Drawing a graph from a model, straight into a graph store."""
 
+from collections.abc import Iterable
 from dataclasses import dataclass
-from functools import partial
 
 import numpy as np
 
 from dgraphon.common import Array, Mapper, serial
 from dgraphon.errors import InputError, whole
-from dgraphon.kernels.sampling import draw_block, draw_rank_one
+from dgraphon.kernels.sampling import draw_block
 from dgraphon.models.checks import check_number
 from dgraphon.models.model import Model
-from dgraphon.models.rank_one import expected_degrees
+from dgraphon.models.shortcuts import by_weights
 from dgraphon.storage.folder import Folder
 from dgraphon.storage.graph import TILE, GraphStore, check_size
 from dgraphon.storage.graph_writer import Content, seal, write_rows, write_tiles
@@ -20,8 +20,7 @@ STRIP = 64
 # A drawn edge costs about as much as this many pairs of a tile.
 PAIRS_PER_EDGE = 128
 # The driver sorts the edges of a sparse graph, at about 50 bytes each.
-MAX_SPARSE_EDGES = 50_000_000
-ROWS_PER_TASK = 1 << 16
+MAX_SPARSE_EDGES = 120_000_000
 
 
 def write_sample(
@@ -40,10 +39,12 @@ def write_sample(
         )
     draw = _Draw(model, latent, float(rho), int(seed))
     draw.check_symmetry()
-    weights = None if model.weights is None else np.array(model.weights(latent), np.float64)
+    shortcut = model.shortcut(latent) if model.shortcut else None
+    if model.weights is not None:
+        shortcut = by_weights(np.array(model.weights(latent), np.float64))
     most_edges = min(n * n / 2 / PAIRS_PER_EDGE, MAX_SPARSE_EDGES)
-    if weights is not None and rho * _edges_expected(weights) < most_edges:
-        content = _write_sparse(draw, weights, folder, run)
+    if shortcut and shortcut.edges * (rho if shortcut.thins_cheaply else 1) < most_edges:
+        content = _write_pairs(shortcut.draw(draw.rho, draw.keys(0, n), run), folder, n)
     else:
         content = write_tiles(folder, n, draw.tile, run)
     info = {
@@ -53,6 +54,8 @@ def write_sample(
         "rho": draw.rho,
         "dimension": None if model.dimension is None else float(model.dimension),
         "blocks": None if model.blocks is None else int(model.blocks),
+        "latent_dimension": model.latent_dimension,
+        "groups": model.groups,
     }
     return seal(folder, content, None, info, latent)
 
@@ -96,24 +99,12 @@ class _Draw:
         return edges
 
 
-def _edges_expected(weights: Array) -> float:
-    return float(expected_degrees(np.sort(weights), np.ones(len(weights))).sum() / 2)
-
-
-def _write_sparse(draw: _Draw, weights: Array, folder: Folder, run: Mapper) -> Content:
-    n = len(weights)
-    order = np.argsort(-weights, kind="stable")
-    rows = partial(_draw_rows, weights[order], draw.rho, draw.keys(0, n))
-    parts = []
-    for _, edges in run(rows, range(0, n, ROWS_PER_TASK), "graph"):
-        i, j = order[edges].T
+def _write_pairs(pairs: Iterable[Array], folder: Folder, n: int) -> Content:
+    parts = [np.empty(0, np.int64)]
+    for i, j in (edges.T for edges in pairs):
         parts += [i << 32 | j, j << 32 | i]
     entries = np.concatenate(parts)
     parts.clear()
     entries.sort()
     starts = entries.searchsorted(np.arange(n + 1) << 32)
     return write_rows(folder, n, [(starts, entries.astype(np.uint32))], len(entries))
-
-
-def _draw_rows(weights: Array, rho: float, keys: Array, start: int) -> Array:
-    return draw_rank_one(weights, rho, keys, start, start + ROWS_PER_TASK)

@@ -1,4 +1,5 @@
 import itertools
+from dataclasses import replace
 
 import cloudpickle
 import numpy as np
@@ -154,3 +155,38 @@ def test_bad_parameters(name, parameters, message):
 def test_bad_sampling_options(folder, bad):
     with pytest.raises(InputError):
         write_sample(make_model("product"), folder(), **({"n": 10, "seed": 0} | bad))
+
+
+@pytest.mark.parametrize(
+    ("name", "parameters"),
+    [
+        ("hyperbolic", {"latent_dim": 1, "alpha": 1.3, "exponent": 2.2}),
+        ("hyperbolic", {"latent_dim": 3}),
+        ("degree-blocks", {"blocks": 3, "mixing": 0.9, "mean_degree": 12}),
+        ("degree-blocks", {"blocks": 30, "exponent": 2.4, "mean_degree": 12}),
+    ],
+)
+def test_shortcuts_join_unlikely_and_likely_pairs_as_often_as_w_says(folder, name, parameters):
+    model = make_model(name, **parameters)
+    graph = write_sample(model, folder(), 2500, seed=4)
+    assert graph.layout == "lists"
+    pairs = np.triu_indices(2500, 1)
+    a, p = adjacency(graph)[pairs], model.w(graph.latent, graph.latent)[pairs]
+    band = np.digitize(p, [1e-4, 1e-3, 1e-2, 0.1, 0.5, 0.9])
+    found, expected = np.bincount(band, a), np.bincount(band, p)
+    assert np.all(np.abs(found - expected) <= 4 * np.sqrt(expected) + 1)
+
+
+@pytest.mark.parametrize("torus", [False, True])
+def test_a_sparse_geometric_graph_is_the_one_that_tiles_give(folder, torus):
+    model = make_model("geometric", latent_dim=2, delta=0.03, torus=torus)
+    quick = write_sample(model, folder(), 1500, seed=5, rho=0.6)
+    slow = write_sample(replace(model, shortcut=None), folder(), 1500, seed=5, rho=0.6)
+    assert (quick.layout, slow.layout) == ("lists", "bits")
+    assert quick.fingerprint == slow.fingerprint
+
+
+@pytest.mark.parametrize("name", ["sparse-geometric", "hyperbolic", "degree-blocks"])
+def test_sparse_models_have_the_mean_degree_asked_for(folder, name):
+    graph = write_sample(make_model(name, mean_degree=9), folder(), 30_000, seed=6)
+    assert graph.degrees.mean() == pytest.approx(9, rel=0.05)
