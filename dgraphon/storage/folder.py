@@ -12,8 +12,7 @@ import numpy as np
 from dgraphon.common import Array, aligned
 from dgraphon.errors import InputError
 from dgraphon.storage.halting import proceed
-from dgraphon.storage.remote import file_system, overlapping
-from dgraphon.storage.remote import redact as redact
+from dgraphon.storage.remote import file_system, overlapping, redact
 
 Location = str | os.PathLike[str]
 T = TypeVar("T")

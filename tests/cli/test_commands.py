@@ -202,8 +202,7 @@ def test_options_keep_step_with_the_library():
 
 
 def test_the_reference_names_every_option():
-    docs = Path(__file__).parents[2] / "docs"
-    page = "".join((docs / name).read_text("utf-8") for name in ("reference.md", "inputs.md"))
+    page = (Path(__file__).parents[2] / "docs/reference.md").read_text(encoding="utf-8")
     words = set(re.findall(r"[\w-]+", page))
     for name, command in group.commands.items():
         assert f"dgraphon {name}" in page

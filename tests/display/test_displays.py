@@ -5,6 +5,7 @@ import networkx as nx
 import numpy as np
 import pandas as pd
 import pytest
+import scipy.sparse
 from matplotlib.figure import Figure
 
 import dgraphon as dg
@@ -106,3 +107,14 @@ def test_a_plan_shows_its_stages():
     plan = dg.plan(nodes=50_000, workers=2, memory_limit="2GB")
     for text in (str(plan), plan._repr_html_()):
         assert all(stage.name in text and f"{stage.tasks:,}" in text for stage in plan.stages)
+
+
+def test_what_reading_dropped_is_said_before_the_curve(tmp_path):
+    weights = np.add.outer(np.arange(12), np.arange(12)) % 4
+    graph = dg.open_graph(scipy.sparse.csr_array(weights))
+    result = dg.analyze(graph)
+    assert "--threshold" in " ".join(str(result).split("\n\n")[0].split())
+    page = Path(dg.write_report(result, tmp_path / "page.html")).read_text(encoding="utf-8")
+    assert page.index("--threshold") < page.index("Covering curve")
+    assert "--threshold" in graph._repr_html_().partition("</p>")[0]
+    assert "--threshold" not in str(dg.analyze(scipy.sparse.csr_array(weights), threshold=1.5))

@@ -14,6 +14,7 @@ import dgraphon as dg
 from dgraphon.execution import workspace
 from dgraphon.execution.threads import Threads
 from dgraphon.jobs import kept_gram
+from dgraphon.storage import lock
 from dgraphon.storage.folder import Folder
 from dgraphon.storage.run import RunFolder
 from tests.support.runs import TILED, after, answer, around, files, interrupted, kinds
@@ -196,6 +197,8 @@ def test_a_result_is_whole_at_every_write_that_replaces_it(graph, run, tmp_path,
         patch.setattr(Folder, "write", copying)
         new = dg.analyze(graph, [0.2, 0.3], output=run, force=True)
     assert len(left) > 3
+    monkeypatch.setattr(lock, "EXPIRY_SECONDS", 0)
+    monkeypatch.setattr(lock, "BEAT_SECONDS", 0.02)
     for folder, wanted in zip(left, [old] + [new] * (len(left) - 1), strict=True):
         assert dg.load_result(folder).radii.tolist() == wanted.radii.tolist()
         with pytest.raises(dg.InputError, match="finished run"):

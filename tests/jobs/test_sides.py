@@ -3,6 +3,7 @@
 from pathlib import Path
 
 import numpy as np
+import pandas as pd
 import pytest
 import scipy.stats
 import xarray as xr
@@ -87,7 +88,7 @@ def test_the_null_model_keeps_the_degrees_at_both_ends(kind, tmp_path, monkeypat
     graph = stored(tmp_path / "graph", kind, matrix)
     drawn = null.draw_null(graph.store, 0, Threads(), Folder(tmp_path / "null"))
     again = dg.open_graph(tmp_path / "null").to_scipy().toarray()
-    assert stored(tmp_path / "again", kind, again).store.fingerprint == drawn.fingerprint
+    assert np.array_equal(stored(tmp_path / "again", kind, again).store.hashes, drawn.hashes)
     assert kind != "directed" or not again.diagonal().any()
     for axis in (0, 1):
         wanted = matrix.sum(axis)
@@ -96,7 +97,8 @@ def test_the_null_model_keeps_the_degrees_at_both_ends(kind, tmp_path, monkeypat
 
 
 def test_an_id_on_both_sides_means_the_analysed_one(tmp_path, shell):
-    stored("graph", "bipartite", planted("bipartite", 6, 9, ROUND), [*"abcdef", *"abcdefghi"])
+    table = pd.DataFrame(planted("bipartite", 6, 9, ROUND), [*"abcdef"], [*"abcdefghi"])
+    stored("graph", "bipartite", table)
     text = shell.text("analyze graph --side right -o run")
     assert "6 left nodes, 9 right nodes" in text and "the 9 right nodes" in text
     result = dg.load_result("run")

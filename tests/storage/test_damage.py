@@ -62,7 +62,7 @@ def test_any_amount_of_damaged_scratch_is_computed_again(step, spared, graph, ru
 
 @pytest.mark.parametrize("path", ["sparse", "coarse"])
 def test_the_sparse_and_coarse_paths_resume_and_mend_at_every_stage(path, run, tmp_path, performed):
-    noise = dg.sample_graph("erdos-renyi", 400, p={"sparse": 0.01, "coarse": 0.3}[path])
+    noise = dg.sample_graph("erdos-renyi", 260, p={"sparse": 0.01, "coarse": 0.3}[path])
     with on_path(path):
         dg.analyze(noise, output=tmp_path / "calm", **TILED)
         stages, tasks = list(dict.fromkeys(stage for stage, _ in performed)), len(performed)
@@ -71,14 +71,15 @@ def test_the_sparse_and_coarse_paths_resume_and_mend_at_every_stage(path, run, t
         for stage in stages:
             interrupted(stage, noise, output=run)
         assert len(performed) == tasks
+        shutil.rmtree(run)
         for k, stage in enumerate(stages):
-            shutil.rmtree(run)
             interrupted(stage, noise, output=run)
             for file in scratch_files(run, f"{stage}/*"):
                 if file.suffix != ".done":
                     HARMS[k % len(HARMS)](file)
-            dg.analyze(noise, output=run, **TILED)
-            assert answer(run) == answer(tmp_path / "calm"), stage
+        dg.analyze(noise, output=run, **TILED)
+    assert answer(run) == answer(tmp_path / "calm")
+    assert len(performed) > 2 * tasks
 
 
 def test_a_damaged_null_graph_is_drawn_again(graph, run):

@@ -1,22 +1,13 @@
-"""Graphs with two sides or directions, written straight to a store."""
+"""Graphs with two sides or directions."""
 
 import numpy as np
-import scipy.sparse
 
 import dgraphon as dg
-from dgraphon.storage.folder import Folder
-from dgraphon.storage.graph_writer import seal, write_rows
 
 
-def stored(folder, kind, matrix, ids=None):
+def stored(folder, kind, matrix):
     """`matrix` is left against right, or has the arc from i to j at (i, j)."""
-    m = scipy.sparse.csr_array(matrix)
-    blocks = [[m, m.T]] if kind == "directed" else [[None, m], [m.T, None]]
-    rows = scipy.sparse.block_array(blocks, format="csr").sorted_indices()
-    folder, (n, width) = Folder(folder), rows.shape
-    content = write_rows(folder, n, [(rows.indptr, rows.indices)], rows.nnz, width)
-    seal(folder, content, ids, {}, kind=kind, n_left=len(matrix) if kind == "bipartite" else None)
-    return dg.open_graph(folder.url)
+    return dg.open_graph(matrix, store=folder, **{kind: True})
 
 
 def planted(kind, rows, columns, chances, seed=0):

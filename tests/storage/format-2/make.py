@@ -22,8 +22,7 @@ def make() -> dict:
     dense = dg.sample_graph("blocks", 200, blocks=2, store="graph-bits")
     ring = [(f"node {k:03}", f"node {(k + step) % 300:03}") for k in range(300) for step in (1, 2)]
     sparse = dg.open_graph(pd.DataFrame(ring, columns=["source", "target"]), store="graph-lists")
-    sides = planted("bipartite", 40, 60, KINDS)
-    sides = stored("graph-bipartite", "bipartite", sides, [*range(40), *range(60)])
+    sides = stored("graph-bipartite", "bipartite", planted("bipartite", 40, 60, KINDS))
     arcs = stored("graph-directed", "directed", planted("directed", 50, 50, KINDS))
     results = {
         "run": dg.analyze(dense.to_scipy(), output="run", null=True, max_dimension=2),
