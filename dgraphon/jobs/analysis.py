@@ -108,7 +108,8 @@ class Analysis:
         key = [self._nodes_key, options.seed]
 
         def cover(null: GraphStore) -> Measurement:
-            selection = Selection.among(null, self._selection.nodes, options.side)
+            null.node_ids = self.graph.node_ids  # which decide the sample
+            selection = Selection.of(null, options.sample, options.seed, options.side)
             plan, room = self._planned("null", key, null, selection), workspace.room_bytes()
             plan.check_disk(room, workspace.folder)
             if room is not None and room < plan.scratch_bytes + self._plan.scratch_bytes:

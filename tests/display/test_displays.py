@@ -80,10 +80,10 @@ def test_file_names_and_ids_stay_text(shell):
     graph = nx.relabel_nodes(nx.caveman_graph(2, 150), lambda k: f"\x1b[2J<b>{k}")
     name = "<img src=x>\x1b[2J.csv"
     nx.write_edgelist(graph, name, delimiter=",", data=False)
-    for shown in (dg.open_graph(name), dg.analyze(name)):
+    for shown in (dg.open_graph(name, ids="text"), dg.analyze(name, ids="text")):
         page = shown._repr_html_()
         assert "<img" not in page and r"&lt;img src=x&gt;\x1b[2J.csv" in page
-    assert r"<img src=x>\x1b[2J.csv" in shell.text(f"analyze '{name}' -o run")
+    assert r"<img src=x>\x1b[2J.csv" in shell.text(f"analyze '{name}' --ids text -o run")
     assert r"Witnesses \x1b[2J<b>" in shell.text("test run")
 
 
