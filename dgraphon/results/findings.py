@@ -141,10 +141,14 @@ class Findings:
         return np.asarray(np.diff(self.arrays["center_starts"])[at])
 
     def indices(self, ids: Any) -> Array:
-        """The indices of the nodes with these ids, on the analysed side."""
+        """The indices of the nodes with these ids, on the analysed side.
+
+        A text file's ids are text, so 7 also finds "7".
+        """
+        known = self._index_of
         wanted = np.atleast_1d(np.asarray(ids, object)).tolist()
         try:
-            return np.array([self._index_of[name] for name in wanted], np.int64)
+            return np.array([known[x if x in known else str(x)] for x in wanted], np.int64)
         except (KeyError, TypeError) as error:
             where = f" on the {side} side" if (side := self.options.get("side")) else ""
             raise InputError(f"No node{where} has the id {error}.") from None

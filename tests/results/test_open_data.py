@@ -125,6 +125,11 @@ def test_questions_by_id():
             result.distances("nobody")
 
 
+def test_a_number_finds_the_id_that_a_file_gave_as_text(edges):
+    result = dg.analyze(edges, [0.3])
+    assert result.node_ids[result.indices([17, "4"])].tolist() == ["17", "4"]
+
+
 @pytest.mark.parametrize("form", ["{:.3g}", "{:.6g}", "{:.8f}", "{!r}"])
 def test_a_radius_is_taken_as_it_is_printed(form, runs):
     result = dg.load_result(runs / "resolved")
