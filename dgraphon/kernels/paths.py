@@ -70,6 +70,22 @@ def count_row(paths: Paths, node: int, row: Row) -> int:
 
 
 @tight_kernel
+def look_ahead(paths: Paths, nodes: Array, at: int) -> None:
+    """Ask the memory for the lists of the nodes after nodes[at]. Each step needs the one before."""
+    (row_starts, middles), starts = paths.rows, paths.columns.starts
+    if at + 3 < len(nodes):
+        prefetch(row_starts, item(nodes, at + 3))
+        prefetch(middles, item(row_starts, item(nodes, at + 2)))
+        prefetch(middles, item(row_starts, item(nodes, at + 2)) + 15)
+        first, last = (
+            item(row_starts, item(nodes, at + 1)),
+            item(row_starts, item(nodes, at + 1) + 1),
+        )
+        for edge in range(first, min(last, first + 2 * _AHEAD)):
+            prefetch(starts, item(middles, edge))
+
+
+@tight_kernel
 def clear_row(row: Row, size: int) -> None:
     for at in range(size):
         put(row.counts, item(row.nodes, at), 0)

@@ -6,7 +6,8 @@ count of exceptions that is lowered as nodes are covered. A *key* is gain << 32 
 
 A node is *high* at t if it lies in no base. The first ball covers most other nodes, so what is left
 are pairs with a high node. They are few where the graph has a geometry, and are then kept in *near
-lists*, each as level << 24 | node, where the level counts the thresholds below D.
+lists*, each as level << 24 | node, where the level counts the thresholds below D. A long list
+keeps only its lowest levels.
 """
 
 from typing import NamedTuple
@@ -15,7 +16,7 @@ from dgraphon.common import Array
 from dgraphon.kernels.distance import distance
 from dgraphon.kernels.heap import INDEX, replace_top
 from dgraphon.kernels.jit import tight_kernel
-from dgraphon.kernels.paths import Lists, Paths, Row, count_row
+from dgraphon.kernels.paths import Lists, Paths, Row, count_row, look_ahead
 from dgraphon.kernels.simd import item, prefetch, put
 
 NODE_BITS = 24
@@ -42,8 +43,9 @@ class Survey(NamedTuple):
 
     first_keys: Array  # [level], the best ball's
     near: Array  # the lists, end to end
-    sizes: Array  # [node], in: the most that its list may hold; out: its length, or 0 for no list
-    steps: Array  # [level + 1], zeros
+    sizes: Array  # [node], in: the most that its list may hold; out: its length
+    served: Array  # [node], the levels at which its list is complete
+    steps: Array  # [3, level + 1], zeros
 
 
 class Source(NamedTuple):
@@ -78,37 +80,56 @@ class Greedy(NamedTuple):
 def survey_rows(paths: Paths, nodes: Array, levels: Levels, row: Row, out: Survey) -> int:
     """Raise the first keys by these nodes' balls, and write their near lists; return the length."""
     norms, weights, thresholds, below, up_to, least_norm = levels
-    first_keys, near, sizes, steps = out
+    first_keys, near, sizes, served, steps = out
+    entering, leaving, lengths = steps[0], steps[1], steps[2]
     last, written = len(below) - 1, 0
     for a in range(len(nodes)):
+        look_ahead(paths, nodes, a)
         j = item(nodes, a)
-        size, norm = count_row(paths, j, row), item(norms, j)
-        start, stop = written, written + item(sizes, a)
+        size, norm, kept = count_row(paths, j, row), item(norms, j), 0
         # G[j,j] is the degree, which no norm exceeds: a ball always holds its centre.
         put(row.nodes, size, j)
         put(row.counts, j, norm)
         for at in range(size + 1):
             i = item(row.nodes, at)
-            common, other = item(row.counts, i), item(norms, i)
+            other, weight = item(norms, i), item(weights, i)
+            d = _distance(norm, other, item(row.counts, i))
             put(row.counts, i, 0)
-            d = _distance(norm, other, common)
-            enters = item(below, min(max(d, 0), last))
-            joins_base = item(below, min(norm + other, last))
-            if enters < joins_base:
-                put(steps, enters, item(steps, enters) + item(weights, i))
-                put(steps, joins_base, item(steps, joins_base) - item(weights, i))
-                put(near, min(written, stop), enters << NODE_BITS | i)
-                written += (d < max(norm, other) + least_norm) | (i == j)
-        written = written if written <= stop else start
-        put(sizes, a, written - start)
-        exceptions = 0
+            # Node i is an exception from the first of these levels up to the second.
+            enters, leaves = item(below, min(max(d, 0), last)), item(below, min(norm + other, last))
+            put(entering, enters, item(entering, enters) + weight)
+            put(leaving, leaves, item(leaving, leaves) + weight)
+            put(row.nodes, kept, enters << NODE_BITS | i)
+            kept += (enters < leaves) & (d < max(norm, other) + least_norm)
+        complete = len(thresholds)
+        if kept > item(sizes, a):
+            complete = _levels_that_fit(row.nodes[:kept], item(sizes, a), lengths)
+        start = written
+        for at in range(kept if complete else 0):
+            put(near, written, item(row.nodes, at))
+            written += item(row.nodes, at) >> NODE_BITS < complete
+        sizes[a], served[a], exceptions = written - start, complete, 0
         for r in range(len(thresholds)):
-            exceptions += item(steps, r)
-            put(steps, r, 0)
+            exceptions += item(entering, r) - item(leaving, r)
+            entering[r] = leaving[r] = 0
             room = min(item(thresholds, r) - norm, len(up_to) - 1)
             gain = exceptions + (item(up_to, room) if room >= 0 else 0)
             put(first_keys, r, max(item(first_keys, r), gain << 32 | INDEX - j))
     return written
+
+
+@tight_kernel
+def _levels_that_fit(entries: Array, room: int, lengths: Array) -> int:
+    """How many of the lowest levels of a near list fit in the room. All of them do not."""
+    lengths[:] = 0
+    for at in range(len(entries)):
+        level = item(entries, at) >> NODE_BITS
+        put(lengths, level, item(lengths, level) + 1)
+    level = 0
+    while lengths[level] <= room:
+        room -= lengths[level]
+        level += 1
+    return level
 
 
 @tight_kernel

@@ -1,8 +1,7 @@
 """The nearest neighbour on a sparse G, among the few nodes that one of its columns names.
 
-A *key* is f << 32 | j, or a lower bound on it. A node's *peaks* are the highest counts in its row
-of G off the diagonal, in falling order, each as count << 40 | cheapness << 32 | column. Of equal
-counts, the columns with the fewest paths come first. p(i) is the highest count.
+Keys and peaks are those of `kernels.peaks`. A candidate passes ever dearer bounds: the anchor, its
+own highest peak, all its peaks, the peaks of i. The lowest keys that are left are evaluated first.
 """
 
 from typing import NamedTuple
@@ -10,23 +9,35 @@ from typing import NamedTuple
 from dgraphon.common import Array
 from dgraphon.kernels.heap import INDEX
 from dgraphon.kernels.jit import tight_kernel
-from dgraphon.kernels.paths import Lists, Paths, Row, clear_row, count_row
+from dgraphon.kernels.paths import Lists, Paths, Row, clear_row, count_row, look_ahead
+from dgraphon.kernels.peaks import (
+    COUNT_SHIFT,
+    NO_ANCHOR,
+    PEAKS,
+    bound_by_marks,
+    bound_by_peak,
+    bound_by_peaks,
+    height,
+    marking_cost,
+    peaks_above,
+    set_marks,
+)
+from dgraphon.kernels.proxy import proxy
 from dgraphon.kernels.simd import item, lowest_bit, prefetch, put
 
-# One cache line of them, and one bit for each in a byte.
-PEAKS = 8
-COUNT_SHIFT = 40
-NO_ANCHOR = FINISHED = -1
+FINISHED = UNKNOWN = -1
+_NO_LIMIT = 1 << 62
 # Candidates that are gathered before the best of them is evaluated: at first, and at most.
-_FIRST_GROUP, _LAST_GROUP = 3, 48
+_FIRST_GROUP, _LAST_GROUP = 3, 64
 
 
 class Landscape(NamedTuple):
     """What is known of every node."""
 
     peaks: Array  # [node, PEAKS]
+    summits: Array  # [node], its first peak, apart so that more of them stay in the cache
     paths: Array  # [node], its paths of two edges
-    owners: Lists  # per node k, the nodes whose highest peak lies in column k, ascending
+    owners: Lists  # per node k, the nodes whose first peak lies in column k, ascending
     first_low: Array  # [count], the first node whose p is no higher
 
 
@@ -37,7 +48,7 @@ class Queries(NamedTuple):
     anchors: Array  # the peak whose column lists the candidates, or NO_ANCHOR for ties at p(i)
     floors: Array  # no pair that is yet to be seen has a lower f
     frontiers: Array  # the candidates below this key are dealt with; or FINISHED, all are
-    best: Array  # a key, or −1 before the first search
+    best: Array  # a key, or UNKNOWN before the first search
     commons: Array  # G at that pair
 
 
@@ -50,7 +61,8 @@ class Room(NamedTuple):
     ends: Array  # [count], where in `column` the counts as high as that end
     bitmap: Array  # [node / 64], zeros
     waiting: Array  # [node + 1], keys
-    marks: Array  # [column of A], zeros; bit t is set if the node of peak t has that column
+    marks: Array  # [column of A], zero bytes
+    tall: Array  # [2 × largest degree]
 
 
 class Postponed(NamedTuple):
@@ -61,83 +73,168 @@ class Postponed(NamedTuple):
     quota: int
 
 
+class _Scan(NamedTuple):
+    """One node's way through the room's column."""
+
+    i: int
+    count: int  # G[i, anchor], or 0
+    floor: int
+    length: int  # of the column
+    ascending: bool  # whether its equal counts are in order
+
+
 @tight_kernel
-def find_peaks(paths: Paths, nodes: Array, cheapness: Array, row: Row, out: Array) -> None:
-    """Fill the zeroed out[node, PEAKS]. cheapness[node] is a byte."""
+def search(paths: Paths, known: Landscape, queries: Queries, room: Room, later: Postponed) -> int:
+    """Find for each query the best pair with f below its anchor's count; count those postponed.
+
+    Queries that share an anchor should follow one another, as its column is then listed once.
+    """
+    nodes, anchors, floors, _, best, commons = queries
+    listed, length, ascending, postponed = NO_ANCHOR, 0, False, 0
     for a in range(len(nodes)):
-        size, base = count_row(paths, item(nodes, a), row), a * PEAKS
-        lowest = needed = 0
-        for at in range(size):
-            k = item(row.nodes, at)
-            count = item(row.counts, k)
-            put(row.counts, k, 0)
-            if count < needed:
+        look_ahead(paths, nodes, a)
+        following = min(a + 1, len(nodes) - 1)
+        prefetch(known.peaks, item(nodes, following) * PEAKS)
+        i, k, count = item(nodes, a), anchors[a] & INDEX, anchors[a] >> COUNT_SHIFT
+        size = count_row(paths, i, room.own)
+        if best[a] == UNKNOWN:
+            best[a] = _first_guess(known, i)
+            commons[a] = item(room.own.counts, best[a] & INDEX)
+        if anchors[a] == NO_ANCHOR:
+            listed, ascending, count = NO_ANCHOR, False, 0
+            length = _list_ties(known, i, size, best[a], room)
+        elif k != listed:
+            shared = following > a and anchors[following] & INDEX == k
+            listed, ascending = k, shared and 4 * item(known.paths, k) > len(room.bitmap)
+            length = _list_column(paths, k, ascending, room)
+        scan = _Scan(i, count, floors[a], length, ascending)
+        postponed = _try_candidates(paths, known, queries, a, scan, room, later, postponed)
+        clear_row(room.own, size)
+    return postponed
+
+
+@tight_kernel
+def _try_candidates(
+    paths: Paths,
+    known: Landscape,
+    queries: Queries,
+    a: int,
+    scan: _Scan,
+    room: Room,
+    later: Postponed,
+    postponed: int,
+) -> int:
+    """Deal with query a's candidates, group by group; return the new count of postponed pairs."""
+    i, peaks, own, waiting = scan.i, known.peaks, room.own.counts, room.waiting
+    frontier, queries.frontiers[a] = queries.frontiers[a], FINISHED
+    limit = min(queries.best[a], scan.count << 32 if scan.count else _NO_LIMIT)
+    # Marks are set once evaluations would cost more than they do. They need all the lists.
+    used, has_marks, quota = peaks_above(peaks, i, scan.floor), False, later.quota
+    credit = _NO_LIMIT if quota else marking_cost(paths.rows, peaks, i, used)
+    # A search that may be cut short must meet its keys in order, so it has a single group.
+    at, group = 0, len(waiting) if quota else _FIRST_GROUP
+    # Column k says nothing about the pair (i, k), which is a candidate too.
+    put(waiting, 0, scan.floor << 32 | queries.anchors[a] & INDEX)
+    gathered = int(scan.count > 0)
+    while (at < scan.length or gathered) and queries.frontiers[a] == FINISHED:
+        at, gathered = _gather(known, scan, limit, room, at, gathered, group)
+        group, kept = min(2 * group, _LAST_GROUP), 0
+        for w in range(gathered):
+            key = bound_by_peaks(peaks, own, i, item(waiting, w))
+            put(waiting, kept, key)
+            kept += (frontier <= key) & (key < limit)
+        gathered, marked = kept, False
+        while gathered:
+            if has_marks and not marked:
+                gathered, marked = (
+                    _raise_by_marks(paths.rows, peaks, i, used, limit, room, gathered),
+                    True,
+                )
                 continue
-            peak = count << COUNT_SHIFT | item(cheapness, k) << 32 | k
-            if peak > lowest:
-                # The new peak sinks to its place, without a branch to mispredict.
-                for t in range(base, base + PEAKS):
-                    old = item(out, t)
-                    put(out, t, max(old, peak))
-                    peak = min(old, peak)
-                lowest = item(out, base + PEAKS - 1)
-                # Most counts are 1, and any of those will do.
-                needed = max(lowest >> COUNT_SHIFT, 2) if lowest else 0
+            lowest = _lowest(waiting, gathered)
+            j, bound = lowest & INDEX, lowest >> 32
+            # No count that the bounds have not seen is large enough to raise them.
+            unseen = max(height(peaks, i, PEAKS - 1 if marked else 0), height(peaks, j, PEAKS - 1))
+            if unseen <= bound:
+                key = lowest
+            elif item(paths.held, j):
+                credit -= item(known.paths, j) >> 2
+                if credit < 0 and not has_marks:
+                    has_marks = True
+                    set_marks(paths.rows, peaks, i, used, has_marks, room.marks)
+                    continue
+                beaten = (limit >> 32) + (j < limit & INDEX)
+                key = proxy(paths, i, j, bound, beaten, room.other, room.tall) << 32 | j
+            elif quota:
+                put(later.pairs, postponed, a << 32 | j)
+                put(later.commons, postponed, item(own, j))
+                key, postponed, quota = limit, postponed + 1, quota - 1
+            else:
+                queries.frontiers[a] = lowest
+                break
+            if key < limit:
+                limit, queries.best[a], queries.commons[a] = key, key, item(own, j)
+            gathered = _keep_between(waiting, gathered, lowest, limit)
+    if has_marks:
+        set_marks(paths.rows, peaks, i, used, not has_marks, room.marks)
+    return postponed
 
 
 @tight_kernel
-def choose_anchors(known: Landscape, nodes: Array, floors: Array, out: Array) -> None:
-    """Per node, its highest peak above the floor among those that cost little more than any."""
-    for a in range(len(nodes)):
-        base, above = item(nodes, a) * PEAKS, 0
-        cheapest = 0
-        while above < PEAKS and item(known.peaks, base + above) >> COUNT_SHIFT > floors[a]:
-            cheapest = max(cheapest, item(known.peaks, base + above) >> 32 & 255)
-            above += 1
-        out[a] = NO_ANCHOR
-        for t in range(above - 1, -1, -1):
-            # Cheapness falls by 4 when the paths double.
-            if item(known.peaks, base + t) >> 32 & 255 >= cheapest - 8:
-                out[a] = item(known.peaks, base + t)
+def _gather(
+    known: Landscape, scan: _Scan, limit: int, room: Room, at: int, gathered: int, group: int
+) -> tuple[int, int]:
+    """Move along the column until a group of keys waits; return the place and their number."""
+    column, own, i, p = room.column, room.own.counts, scan.i, height(known.peaks, scan.i, 0)
+    while at < scan.length and gathered < group:
+        value = item(column, at) >> 32
+        end = item(room.ends, value) if value else scan.length
+        bound = max(scan.floor, abs(value - scan.count))
+        while at < end and gathered < group:
+            j = item(column, at) & INDEX
+            if bound << 32 | j * scan.ascending >= limit:
+                at = end
+                break
+            prefetch(known.summits, item(column, min(at + 12, end - 1)) & INDEX)
+            key = max(bound, bound_by_peak(item(known.summits, j), p, i, own)) << 32 | j
+            put(room.waiting, gathered, key)
+            at, gathered = at + 1, gathered + ((key < limit) & (j != i))
+    for w in range(gathered):
+        prefetch(known.peaks, (item(room.waiting, w) & INDEX) * PEAKS)
+    return at, gathered
 
 
 @tight_kernel
-def proxy(paths: Paths, i: int, j: int, row: Row) -> int:
-    """f(i,j). Only the columns of A that one node has and the other lacks are followed."""
-    (row_starts, middles), (starts, ends), _ = paths
-    counts, nodes = row
-    a, a_end = item(row_starts, i), item(row_starts, i + 1)
-    b, b_end = item(row_starts, j), item(row_starts, j + 1)
-    # A count of 0 means that the node is not listed yet, so differences are counted from `zero`.
-    zero, size = 1 << 30, 0
-    put(counts, i, zero)
-    put(counts, j, zero)
-    while a < a_end or b < b_end:
-        left = item(middles, a) if a < a_end else INDEX
-        right = item(middles, b) if b < b_end else INDEX
-        a, b = a + (left <= right), b + (right <= left)
-        if left != right:
-            middle, step = min(left, right), 1 if left < right else -1
-            for at in range(item(starts, middle), item(starts, middle + 1)):
-                end = item(ends, at)
-                count = item(counts, end)
-                put(nodes, size, end)
-                size += count == 0
-                put(counts, end, count + step + (count == 0) * zero)
-    put(counts, i, 0)
-    put(counts, j, 0)
-    largest = 0
-    for at in range(size):
-        largest = max(largest, abs(item(counts, item(nodes, at)) - zero))
-        put(counts, item(nodes, at), 0)
-    return largest
+def _raise_by_marks(
+    rows: Lists, peaks: Array, i: int, used: int, limit: int, room: Room, gathered: int
+) -> int:
+    """Raise the waiting keys by i's peaks; return how many stay below the limit."""
+    waiting, kept = room.waiting, 0
+    for w in range(gathered):
+        prefetch(rows.items, item(rows.starts, item(waiting, w) & INDEX))
+    for w in range(gathered):
+        key = bound_by_marks(rows, peaks, i, used, item(waiting, w), room.marks)
+        put(waiting, kept, key)
+        kept += key < limit
+    return kept
 
 
 @tight_kernel
-def proxies(paths: Paths, nodes: Array, others: Array, row: Row, out: Array) -> None:
-    """Put f(nodes[pair], others[pair]) in out[pair]."""
-    for a in range(len(out)):
-        out[a] = proxy(paths, item(nodes, a), item(others, a), row)
+def _lowest(keys: Array, count: int) -> int:
+    lowest = item(keys, 0)
+    for w in range(count):
+        lowest = min(lowest, item(keys, w))
+    return lowest
+
+
+@tight_kernel
+def _keep_between(keys: Array, count: int, low: int, high: int) -> int:
+    kept = 0
+    for w in range(count):
+        key = item(keys, w)
+        put(keys, kept, key)
+        kept += (low < key) & (key < high)
+    return kept
 
 
 @tight_kernel
@@ -176,60 +273,13 @@ def _list_column(paths: Paths, anchor: int, ascending: bool, room: Room) -> int:
 
 
 @tight_kernel
-def _bound_by_peaks(peaks: Array, own: Array, i: int, key: int, best: int) -> int:
-    """Raise a pair's key by j's peaks, against i's row and against i's peaks of the same rank."""
-    j, bound = key & INDEX, key >> 32
-    for t in range(PEAKS):
-        peak = item(peaks, j * PEAKS + t)
-        count, k = peak >> COUNT_SHIFT, peak & INDEX
-        bound = max(bound, abs(count - (item(peaks, i * PEAKS + t) >> COUNT_SHIFT)))
-        if count and k != i:
-            bound = max(bound, abs(count - item(own, k)))
-        if bound << 32 | j >= best:
-            break
-    return bound << 32 | j
-
-
-@tight_kernel
-def _set_marks(rows: Lists, peaks: Array, i: int, used: int, on: bool, marks: Array) -> None:
-    for t in range(used):
-        k = item(peaks, i * PEAKS + t) & INDEX
-        for at in range(item(rows.starts, k), item(rows.starts, k + 1)):
-            middle = item(rows.items, at)
-            put(marks, middle, (item(marks, middle) | 1 << t) * on)
-
-
-@tight_kernel
-def _bound_by_marks(rows: Lists, peaks: Array, i: int, used: int, key: int, marks: Array) -> int:
-    """Raise a pair's key by i's peaks, against j's counts in those columns."""
-    j, bound = key & INDEX, key >> 32
-    start, stop = item(rows.starts, j), item(rows.starts, j + 1)
-    # Four counters of 16 bits in each word; `spread` moves bit t of four to bit 16 t.
-    low = high = 0
-    spread, ones = 0x200040008001, 0x1000100010001
-    if stop - start >> 16:
-        return key
-    for at in range(start, stop):
-        mark = item(marks, item(rows.items, at))
-        low += (mark & 15) * spread & ones
-        high += (mark >> 4) * spread & ones
-    for t in range(used):
-        peak = item(peaks, i * PEAKS + t)
-        count = (low if t < 4 else high) >> 16 * (t & 3) & 65535
-        if peak & INDEX != j:
-            bound = max(bound, abs((peak >> COUNT_SHIFT) - count))
-    return bound << 32 | j
-
-
-@tight_kernel
 def _first_guess(known: Landscape, i: int) -> int:
     """f(i,j) ≤ max(p(i), p(j)): the key of the first other node whose p is no higher, if any."""
-    peaks = known.peaks
-    p = item(peaks, i * PEAKS) >> COUNT_SHIFT
-    for j in range(item(known.first_low, p), len(peaks)):
-        if j != i and item(peaks, j * PEAKS) >> COUNT_SHIFT <= p:
+    p = height(known.peaks, i, 0)
+    for j in range(item(known.first_low, p), len(known.summits)):
+        if j != i and item(known.summits, j) >> COUNT_SHIFT <= p:
             return p << 32 | j
-    return 1 << 62
+    return _NO_LIMIT
 
 
 @tight_kernel
@@ -238,7 +288,7 @@ def _list_ties(known: Landscape, i: int, size: int, best: int, room: Room) -> in
 
     They have a higher p, so their highest peak lies in a column of i's row, or in i's own.
     """
-    p, (starts, owners), found = item(known.peaks, i * PEAKS) >> COUNT_SHIFT, known.owners, 0
+    p, (starts, owners), found = height(known.peaks, i, 0), known.owners, 0
     before = best & INDEX if best >> 32 == p else len(known.peaks)
     if before <= size or best >> 32 > p:
         # So few come before the best that all are tried; or no node has so low a p as this one.
@@ -254,101 +304,3 @@ def _list_ties(known: Landscape, i: int, size: int, best: int, room: Room) -> in
             put(room.column, found, item(owners, at))
             found += 1
     return found
-
-
-@tight_kernel
-def search(paths: Paths, known: Landscape, queries: Queries, room: Room, later: Postponed) -> int:
-    """Lower each query's best key by the candidates of its anchor; return the pairs postponed.
-
-    If G[i,k] = g, every j with f(i,j) < g is k or has G[j,k] > 0. Queries that share an anchor
-    should follow one another, as its column is then listed once.
-    """
-    nodes, anchors, floors, frontiers, bests, commons = queries
-    peaks, own, column, waiting = known.peaks, room.own.counts, room.column, room.waiting
-    listed, length, ascending, postponed = NO_ANCHOR, 0, False, 0
-    for a in range(len(nodes)):
-        i, anchor, floor, frontier = item(nodes, a), anchors[a], floors[a], frontiers[a]
-        size, best = count_row(paths, i, room.own), bests[a]
-        if best < 0:
-            best = _first_guess(known, i)
-            commons[a] = item(own, best & INDEX)
-        k, count = anchor & INDEX, anchor >> COUNT_SHIFT
-        if anchor == NO_ANCHOR:
-            listed, length, ascending, count = (
-                NO_ANCHOR,
-                _list_ties(known, i, size, best, room),
-                False,
-                0,
-            )
-        elif k != listed:
-            shared = a + 1 < len(nodes) and anchors[a + 1] & INDEX == k
-            listed, ascending = k, shared and 4 * item(known.paths, k) > len(room.bitmap)
-            length = _list_column(paths, k, ascending, room)
-        # The marks are set once evaluations have cost as much as setting them does.
-        used = credit = 0
-        while used < PEAKS and item(peaks, i * PEAKS + used) >> COUNT_SHIFT > floor:
-            marked = item(peaks, i * PEAKS + used) & INDEX
-            credit += 2 * (item(paths.rows.starts, marked + 1) - item(paths.rows.starts, marked))
-            used += 1
-        has_marks, quota = False, later.quota
-        at = gathered = 0
-        group = len(waiting) if quota else _FIRST_GROUP
-        if anchor != NO_ANCHOR:
-            # Column k says nothing about the pair (i, k).
-            key = _bound_by_peaks(peaks, own, i, floor << 32 | k, best)
-            put(waiting, 0, key)
-            gathered += frontier <= key < best
-        frontiers[a] = FINISHED
-        while (at < length or gathered) and frontiers[a] == FINISHED:
-            while at < length and gathered < group:
-                prefetch(peaks, (item(column, min(at + 6, length - 1)) & INDEX) * PEAKS)
-                value, j = item(column, at) >> 32, item(column, at) & INDEX
-                key = max(floor, abs(value - count)) << 32 | j
-                at += 1
-                if key >= best:
-                    if value and (ascending or key >> 32 > best >> 32):
-                        at = item(room.ends, value)
-                    continue
-                if j == i:
-                    continue
-                key = _bound_by_peaks(peaks, own, i, key, best)
-                if has_marks and key < best:
-                    key = _bound_by_marks(paths.rows, peaks, i, used, key, room.marks)
-                put(waiting, gathered, key)
-                gathered += frontier <= key < best
-            group = min(2 * group, _LAST_GROUP)
-            while gathered:
-                lowest = item(waiting, 0)
-                for w in range(gathered):
-                    lowest = min(lowest, item(waiting, w))
-                j, marking = lowest & INDEX, False
-                if item(paths.held, j):
-                    key = proxy(paths, i, j, room.other) << 32 | j
-                    if key < best:
-                        best, commons[a] = key, item(own, j)
-                    else:
-                        credit -= item(known.paths, j)
-                        marking = credit < 0 and not has_marks and not later.quota
-                elif quota:
-                    put(later.pairs, postponed, a << 32 | j)
-                    put(later.commons, postponed, item(own, j))
-                    postponed, quota = postponed + 1, quota - 1
-                else:
-                    frontiers[a] = lowest
-                    break
-                if marking:
-                    _set_marks(paths.rows, peaks, i, used, True, room.marks)
-                    has_marks = True
-                kept = 0
-                for w in range(gathered):
-                    key = item(waiting, w)
-                    if marking and lowest < key < best:
-                        key = _bound_by_marks(paths.rows, peaks, i, used, key, room.marks)
-                    put(waiting, kept, key)
-                    kept += lowest < key < best
-                gathered = kept
-        if has_marks:
-            _set_marks(paths.rows, peaks, i, used, False, room.marks)
-        clear_row(room.own, size)
-        bests[a] = best
-    return postponed

@@ -25,6 +25,7 @@ from dgraphon.storage.graph import offsets
 class _Surveyed(NamedTuple):
     first_keys: Array  # [level]
     sizes: Array  # [node], of its near list
+    served: Array  # [node], the levels at which that is complete
 
 
 class _Covers(NamedTuple):
@@ -50,8 +51,8 @@ def _cover(runner: Runner, levels: Levels) -> list[Array]:
     inputs = levels.norms, levels.weights, levels.thresholds
     survey, greedy = keyed("cover-0-survey", *inputs), keyed("cover-1-greedy", *inputs)
     share(runner, survey, levels)
-    first_keys, sizes = zip(*collect(runner, survey, _Surveyed, _survey), strict=True)
-    share(runner, greedy, _Surveyed(np.max(first_keys, axis=0), np.concatenate(sizes)))
+    first_keys, *lists = zip(*collect(runner, survey, _Surveyed, _survey), strict=True)
+    share(runner, greedy, _Surveyed(np.max(first_keys, axis=0), *map(np.concatenate, lists)))
     count = len(levels.thresholds)
     tasks = min(count, runner.tiling.parts)
     found = collect(runner, greedy, _Covers, _pick, survey, tasks, tasks=tasks)
@@ -65,17 +66,18 @@ def _survey(task: Task) -> _Surveyed:
     nodes, row, count = source.own_nodes, source.new_row(), len(levels.thresholds)
     sizes = NEAR_PER_EDGE * source.degrees[nodes] + NEAR_PER_NODE
     near, written = np.empty(int(sizes.sum()) + 1, np.uint32), 0
-    first_keys, steps = np.zeros(count, np.int64), np.zeros(count + 1, np.int64)
+    first_keys, steps = np.zeros(count, np.int64), np.zeros((3, count + 1), np.int64)
+    served = np.empty(len(nodes), np.uint8)
     for batch, paths in source.each(nodes):
-        out = Survey(first_keys, near[written:], sizes[batch], steps)
+        out = Survey(first_keys, near[written:], sizes[batch], served[batch], steps)
         written += kernels.survey_rows(paths, nodes[batch], levels, row, out)
     save(task, "items", Items(near[:written]))
-    return _Surveyed(first_keys, sizes)
+    return _Surveyed(first_keys, sizes, served)
 
 
 def _pick(task: Task, survey: str, tasks: int) -> _Covers:
     levels, surveyed = shared(task, survey, Levels), shared(task, task.stage, _Surveyed)
-    balls = _Balls(task, survey, levels, surveyed.sizes)
+    balls = _Balls(task, survey, levels, surveyed)
     covers = [
         _greedy(balls, level, int(INDEX - (surveyed.first_keys[level] & INDEX)))
         for level in range(task.index, len(levels.thresholds), tasks)
@@ -86,13 +88,14 @@ def _pick(task: Task, survey: str, tasks: int) -> _Covers:
 class _Balls:
     """Holds the exceptions of some nodes: their near lists, or else their paths."""
 
-    def __init__(self, task: Task, survey: str, levels: Levels, sizes: Array) -> None:
-        self.levels, self.sizes, total = levels, sizes, int(sizes.sum())
+    def __init__(self, task: Task, survey: str, levels: Levels, surveyed: _Surveyed) -> None:
+        self.levels, self.sizes, self.served = levels, surveyed.sizes, surveyed.served
+        total = int(self.sizes.sum())
         # The near lists serve most nodes at most thresholds, so they have the first claim.
         self._room = min(total, task.tiling.held_entries * 3 // 4)
         self._is_whole = total == self._room
         self._paths = PathSource(task, task.tiling.held_entries - self._room)
-        self._near = BlockedLists(task, survey, sizes, self._paths.cuts)
+        self._near = BlockedLists(task, survey, self.sizes, self._paths.cuts)
         self._row = self._paths.new_row()
         self.is_whole = self._is_whole and self._paths.is_whole
 
@@ -132,7 +135,7 @@ def _greedy(balls: _Balls, level: int, first: int) -> Array:
         return picks[0]
     low = pending[norms[pending] <= threshold - least_norm]
     # A near list has every exception of a high node, but of any other only those that are high.
-    usable = (balls.sizes > 0) & ((norms > threshold - least_norm) | (len(low) == 0))
+    usable = (balls.served > level) & ((norms > threshold - least_norm) | (len(low) == 0))
     by_norm = np.bincount(norms[low], weights[low]).astype(np.int64)
     gains, slack = np.zeros((2, size), np.uint32)
     state = Greedy(

@@ -12,18 +12,25 @@ import numpy as np
 
 from dgraphon.common import Array, aligned, ceil_div
 from dgraphon.execution.runner import Runner, Task
-from dgraphon.kernels import sparse_neighbors as kernels
 from dgraphon.kernels.heap import INDEX
-from dgraphon.kernels.paths import Lists, Row, transpose
-from dgraphon.kernels.sparse_neighbors import (
+from dgraphon.kernels.paths import Lists, transpose
+from dgraphon.kernels.peaks import (
     COUNT_SHIFT,
-    FINISHED,
     NO_ANCHOR,
     PEAKS,
+    PER_DOUBLING,
+    choose_anchors,
+    find_peaks,
+)
+from dgraphon.kernels.proxy import proxies
+from dgraphon.kernels.sparse_neighbors import (
+    FINISHED,
+    UNKNOWN,
     Landscape,
     Postponed,
     Queries,
     Room,
+    search,
 )
 from dgraphon.stages.records import collect, joined, load_each, save
 from dgraphon.stages.sparse.lists import PathSource, fitting
@@ -55,10 +62,10 @@ def _find_peaks(task: Task) -> None:
     source = PathSource(task)
     nodes, row = source.own_nodes, source.new_row()
     # Counts of paths stay below 2⁴⁸.
-    cheapness = (255 - 4 * np.log2(source.paths + 1, dtype=np.float32)).astype(np.uint8)
+    cheapness = (255 - PER_DOUBLING * np.log2(source.paths + 1, dtype=np.float32)).astype(np.uint8)
     peaks = np.zeros((len(nodes), PEAKS), np.int64)
     for batch, paths in source.each(nodes):
-        kernels.find_peaks(paths, nodes[batch], cheapness, row, peaks[batch])
+        find_peaks(paths, nodes[batch], cheapness, row, peaks[batch])
     save(task, "peaks", _Peaks(peaks))
 
 
@@ -73,7 +80,7 @@ def _landscape(task: Task, source: PathSource) -> Landscape:
     owners = Lists(starts, np.empty_like(columns.items))
     transpose(columns, 0, 0, owners._replace(starts=starts.copy()))
     first_low = np.searchsorted(-np.minimum.accumulate(highest), -np.arange(highest.max() + 1))
-    return Landscape(peaks, source.paths, owners, first_low)
+    return Landscape(peaks, top, source.paths, owners, first_low)
 
 
 def _search(task: Task) -> _Found:
@@ -87,18 +94,16 @@ def _search(task: Task) -> _Found:
         bitmap=np.zeros(ceil_div(size, 64), np.int64),
         waiting=np.empty(size + 1, np.int64),
         marks=np.zeros(source.n_columns, np.uint8),
+        tall=np.empty(2 * int(source.degrees.max()), np.int64),
     )
     found = _Found(*np.empty((2, len(nodes)), np.uint32))
     queries = Queries(nodes, *np.zeros((5, len(nodes)), np.int64))
-    queries.best.fill(-1)
+    queries.best.fill(UNKNOWN)
     for wave in itertools.count():
         if not len(queries.nodes):
             break
-        kernels.choose_anchors(known, queries.nodes, queries.floors, queries.anchors)
-        queries = _take(
-            queries,
-            np.sort((queries.anchors & INDEX) << 31 | np.arange(len(queries.nodes))) & INDEX >> 1,
-        )
+        choose_anchors(known.peaks, queries.nodes, queries.floors, queries.anchors)
+        queries = _take(queries, _order(queries.anchors & INDEX))
         _follow_anchors(source, known, queries, room, 2 << min(wave, 10))
         finished = queries.frontiers == FINISHED
         queries.frontiers[finished] = 0
@@ -110,6 +115,13 @@ def _search(task: Task) -> _Found:
         found.nearest[places], found.commons[places] = queries.best & INDEX, queries.commons
         queries = _take(queries, ~settled)
     return found
+
+
+def _order(columns: Array) -> Array:
+    """A stable argsort, by way of the much faster sort of values."""
+    return (
+        np.sort(columns.astype(np.uint64) << 32 | np.arange(len(columns), dtype=np.uint64)) & INDEX
+    )
 
 
 def _take(queries: Queries, which: Array | slice) -> Queries:
@@ -126,18 +138,20 @@ def _follow_anchors(
         each = 0 if source.is_whole else max(1, min(quota, _MAX_POSTPONED // len(some.nodes)))
         later = Postponed(*np.empty((2, each * len(some.nodes)), np.int64), each)
         paths = source.hold(np.append(some.nodes, columns[batch]))
-        count = kernels.search(paths, known, some, room, later)
+        count = search(paths, known, some, room, later)
         del paths
-        _evaluate(source, some, later.pairs[:count], later.commons[:count], room.other)
+        _evaluate(source, some, later.pairs[:count], later.commons[:count], room)
 
 
-def _evaluate(source: PathSource, queries: Queries, pairs: Array, commons: Array, row: Row) -> None:
+def _evaluate(
+    source: PathSource, queries: Queries, pairs: Array, commons: Array, room: Room
+) -> None:
     which, others = pairs >> 32, pairs & INDEX
-    nodes, proxies = queries.nodes[which], np.empty(len(pairs), np.int64)
+    nodes, values = queries.nodes[which], np.empty(len(pairs), np.int64)
     for batch in fitting(source.shares(nodes) + source.shares(others)):
         paths = source.hold(np.append(nodes[batch], others[batch]))
-        kernels.proxies(paths, nodes[batch], others[batch], row, proxies[batch])
-    keys = proxies << 32 | others
+        proxies(paths, nodes[batch], others[batch], room.other, room.tall, values[batch])
+    keys = values << 32 | others
     np.minimum.at(queries.best, which, keys)
     won = keys == queries.best[which]
     queries.commons[which[won]] = commons[won]

@@ -123,7 +123,9 @@ def find_skeleton(runner: Runner, matrix: Matrix, seed: int) -> Level:
     records.share(runner, "structure-damping", _Numbers(damping.astype(np.float32)))
     level = ground_level(matrix, len(degrees))
     while level.size > sizes.SKELETON_NODES or level.links > sizes.SKELETON_LINKS:
-        (found,) = records.collect(runner, _merging(level.depth), _Numbers, _merge, level, seed, tasks=1)
+        (found,) = records.collect(
+            runner, _merging(level.depth), _Numbers, _merge, level, seed, tasks=1
+        )
         bounds = tuple(found.values.tolist())
         stage, tasks = _contracting(level.depth), len(bounds) - 1
         counts = records.collect(runner, stage, _Numbers, _contract, level, bounds, tasks=tasks)

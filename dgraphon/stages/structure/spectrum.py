@@ -91,16 +91,28 @@ def find_spectrum(
         stage, tasks = f"structure-modes-{number}", width // sizes.panel_width(matrix.size)
         runner.run(stage, _filter, matrix, last, degree, seed, tasks=tasks)
         parts = records.collect(
-            runner, f"{stage}-sums", _Moments, _moments, matrix, stage, width, tasks=len(matrix.cuts)
+            runner,
+            f"{stage}-sums",
+            _Moments,
+            _moments,
+            matrix,
+            stage,
+            width,
+            tasks=len(matrix.cuts),
         )
         values, rotation = _ritz(*(np.sum(field, axis=0) for field in zip(*parts, strict=True)))
         if last:
             runner.release(last.stage)
         strengths = values / chance.edge
-        last, used = Spectrum(matrix, stage, strengths, rotation, count(strengths)), used + degree + 1
+        last, used = (
+            Spectrum(matrix, stage, strengths, rotation, count(strengths)),
+            used + degree + 1,
+        )
         if last.overflows and width < sizes.WIDE:
             width, used = sizes.WIDE, 0
-        elif used >= budget or (last.overflows and used >= _ROUGH_PRODUCTS and matrix.size > _LARGE):
+        elif used >= budget or (
+            last.overflows and used >= _ROUGH_PRODUCTS and matrix.size > _LARGE
+        ):
             break
     assert last is not None
     return last

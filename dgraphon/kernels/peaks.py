@@ -1,0 +1,129 @@
+"""The peaks of a sparse G, and the lower bounds on the proxy f that they give.
+
+A node's *peaks* are the highest counts in its row of G off the diagonal, in falling order, each as
+count << 40 | cheapness << 32 | column. Of equal counts, the columns with the fewest paths come
+first. p(i) is the highest count. A *key* is f << 32 | j, or a lower bound on it.
+"""
+
+from dgraphon.common import Array
+from dgraphon.kernels.heap import INDEX
+from dgraphon.kernels.jit import tight_kernel
+from dgraphon.kernels.paths import Lists, Paths, Row, count_row, look_ahead
+from dgraphon.kernels.simd import item, put
+
+# One cache line of them, and one bit for each in a byte.
+PEAKS = 8
+COUNT_SHIFT = 40
+NO_ANCHOR = -1
+# Cheapness falls by this much when a column's paths double.
+PER_DOUBLING = 4
+
+
+@tight_kernel
+def find_peaks(paths: Paths, nodes: Array, cheapness: Array, row: Row, out: Array) -> None:
+    """Fill the zeroed out[node, PEAKS]. cheapness[node] is a byte."""
+    for a in range(len(nodes)):
+        look_ahead(paths, nodes, a)
+        size, base = count_row(paths, item(nodes, a), row), a * PEAKS
+        lowest = needed = 0
+        for at in range(size):
+            k = item(row.nodes, at)
+            count = item(row.counts, k)
+            put(row.counts, k, 0)
+            if count < needed:
+                continue
+            peak = count << COUNT_SHIFT | item(cheapness, k) << 32 | k
+            if peak > lowest:
+                # The new peak sinks to its place, without a branch to mispredict.
+                for t in range(base, base + PEAKS):
+                    old = item(out, t)
+                    put(out, t, max(old, peak))
+                    peak = min(old, peak)
+                lowest = item(out, base + PEAKS - 1)
+                # Most counts are 1, and any of those will do.
+                needed = max(lowest >> COUNT_SHIFT, 2) if lowest else 0
+
+
+@tight_kernel
+def height(peaks: Array, node: int, rank: int) -> int:
+    return item(peaks, node * PEAKS + rank) >> COUNT_SHIFT
+
+
+@tight_kernel
+def peaks_above(peaks: Array, node: int, floor: int) -> int:
+    count = 0
+    for t in range(PEAKS):
+        count += height(peaks, node, t) > floor
+    return count
+
+
+@tight_kernel
+def choose_anchors(peaks: Array, nodes: Array, floors: Array, out: Array) -> None:
+    """Per node, its highest peak above the floor that costs at most four times the cheapest."""
+    for a in range(len(nodes)):
+        base, above = item(nodes, a) * PEAKS, peaks_above(peaks, item(nodes, a), floors[a])
+        cheapest, out[a] = 0, NO_ANCHOR
+        for t in range(above):
+            cheapest = max(cheapest, item(peaks, base + t) >> 32 & 255)
+        for t in range(above - 1, -1, -1):
+            if item(peaks, base + t) >> 32 & 255 >= cheapest - 2 * PER_DOUBLING:
+                out[a] = item(peaks, base + t)
+
+
+@tight_kernel
+def bound_by_peak(peak: int, own_height: int, i: int, own: Array) -> int:
+    """What a peak of j says of f(i,j), given i's peak of the same rank and i's row of G.
+
+    Rows that differ by at most f in each column also do so rank by rank.
+    """
+    count, k = peak >> COUNT_SHIFT, peak & INDEX
+    in_column = abs(count - item(own, k)) * ((k != i) & (count > 0))
+    return max(abs(count - own_height), in_column)
+
+
+@tight_kernel
+def bound_by_peaks(peaks: Array, own: Array, i: int, key: int) -> int:
+    """Raise a pair's key by all of j's peaks."""
+    j, bound = key & INDEX, key >> 32
+    for t in range(PEAKS):
+        bound = max(bound, bound_by_peak(item(peaks, j * PEAKS + t), height(peaks, i, t), i, own))
+    return bound << 32 | j
+
+
+@tight_kernel
+def marking_cost(rows: Lists, peaks: Array, i: int, used: int) -> int:
+    cost = 0
+    for t in range(used):
+        k = item(peaks, i * PEAKS + t) & INDEX
+        cost += item(rows.starts, k + 1) - item(rows.starts, k)
+    return cost
+
+
+@tight_kernel
+def set_marks(rows: Lists, peaks: Array, i: int, used: int, on: bool, marks: Array) -> None:
+    """Set bit t of marks[column of A] where the node of i's peak t has a one; or clear them."""
+    for t in range(used):
+        k = item(peaks, i * PEAKS + t) & INDEX
+        for at in range(item(rows.starts, k), item(rows.starts, k + 1)):
+            middle = item(rows.items, at)
+            put(marks, middle, (item(marks, middle) | 1 << t) * on)
+
+
+@tight_kernel
+def bound_by_marks(rows: Lists, peaks: Array, i: int, used: int, key: int, marks: Array) -> int:
+    """Raise a pair's key by i's peaks, against j's counts in those columns."""
+    j, bound = key & INDEX, key >> 32
+    start, stop = item(rows.starts, j), item(rows.starts, j + 1)
+    # Two counters of 32 bits in each word; the product moves the higher of two bits to bit 32.
+    spread, ones = 1 + (1 << 31), 1 + (1 << 32)
+    a = b = c = d = 0
+    for at in range(start, stop):
+        mark = item(marks, item(rows.items, at))
+        a += (mark & 3) * spread & ones
+        b += (mark >> 2 & 3) * spread & ones
+        c += (mark >> 4 & 3) * spread & ones
+        d += (mark >> 6) * spread & ones
+    for t in range(used):
+        peak, count = item(peaks, i * PEAKS + t), (a, b, c, d)[t >> 1] >> 32 * (t & 1) & INDEX
+        bound = max(bound, abs((peak >> COUNT_SHIFT) - count) * (peak & INDEX != j))
+    return bound << 32 | j
