@@ -7,7 +7,7 @@ from dgraphon.kernels.jit import tight_kernel
 from dgraphon.kernels.simd import item, prefetch, put
 
 # Lists whose first lines are asked for before the one that is being read.
-_AHEAD = 12
+_AHEAD = 16
 
 
 class Lists(NamedTuple):
@@ -41,16 +41,24 @@ class SparseRows(NamedTuple):
 
 
 @tight_kernel
-def count_row(paths: Paths, node: int, row: Row) -> int:
-    """Count G[node, k] for every k but the node itself; return how many are not zero."""
+def fetch_columns(paths: Paths, node: int) -> None:
+    """Ask the memory for the beginnings of a node's first columns, all at once."""
     (row_starts, middles), (starts, ends), _ = paths
-    counts, nodes = row
     first, last = item(row_starts, node), item(row_starts, node + 1)
     for edge in range(first, min(last, first + 2 * _AHEAD)):
         prefetch(starts, item(middles, edge))
     for edge in range(first, min(last, first + _AHEAD)):
         prefetch(ends, item(starts, item(middles, edge)))
         prefetch(ends, item(starts, item(middles, edge)) + 15)
+
+
+@tight_kernel
+def count_row(paths: Paths, node: int, row: Row) -> int:
+    """Count G[node, k] for every k but the node itself; return how many are not zero."""
+    (row_starts, middles), (starts, ends), _ = paths
+    counts, nodes = row
+    first, last = item(row_starts, node), item(row_starts, node + 1)
+    fetch_columns(paths, node)
     size = 0
     put(counts, node, 1)  # so that it is never listed
     for edge in range(first, last):

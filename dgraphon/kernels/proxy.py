@@ -5,7 +5,7 @@ import numpy as np
 from dgraphon.common import Array
 from dgraphon.kernels.heap import INDEX
 from dgraphon.kernels.jit import tight_kernel
-from dgraphon.kernels.paths import Lists, Paths, Row
+from dgraphon.kernels.paths import Lists, Paths, Row, fetch_columns
 from dgraphon.kernels.simd import item, put
 
 # A count of 0 means that its node is not listed yet, so differences are counted from here.
@@ -23,6 +23,7 @@ def proxy(paths: Paths, i: int, j: int, floor: int, limit: int, row: Row, tall: 
     (row_starts, middles), columns, _ = paths
     a, a_end = item(row_starts, i), item(row_starts, i + 1)
     b, b_end = item(row_starts, j), item(row_starts, j + 1)
+    fetch_columns(paths, j)
     size = hubs = hubs_of_i = unwalked = 0
     put(row.counts, i, _ZERO)
     put(row.counts, j, _ZERO)
@@ -38,28 +39,27 @@ def proxy(paths: Paths, i: int, j: int, floor: int, limit: int, row: Row, tall: 
             else:
                 put(tall, hubs, column)
                 hubs, hubs_of_i, unwalked = hubs + 1, hubs_of_i + (left < right), unwalked + height
-    # The hubs move no difference by more than this, so they matter only at the largest ones.
+    # The hubs move no difference by more than this, so they matter only at the larger ones.
     sway = max(hubs_of_i, hubs - hubs_of_i)
-    largest = max(floor, _largest(row, size) - sway)
-    if hubs and largest < limit:
-        budget = unwalked // (_LOOKUP * hubs)
-        for at in range(size):
-            k = item(row.nodes, at)
-            difference = item(row.counts, k) - _ZERO
-            if abs(difference) + sway > largest:
-                largest = max(largest, abs(difference + _look_up(columns, tall[:hubs], k)))
-                budget -= 1
-                if budget < 0 or largest >= limit:
-                    break
-        if largest < limit and (budget < 0 or largest < sway):
-            for h in range(hubs):
-                size = _walk(columns, item(tall, h), row, size)
-            largest = max(floor, _largest(row, size))
+    largest, budget = floor, unwalked // (_LOOKUP * max(hubs, 1))
+    for at in range(size if hubs else 0):
+        k = item(row.nodes, at)
+        difference = item(row.counts, k) - _ZERO
+        if abs(difference) > max(1, largest - sway):
+            largest = max(largest, abs(difference + _look_up(columns, tall[:hubs], k)))
+            budget -= 1
+            if budget < 0 or largest >= limit:
+                break
+    is_known = hubs > 0 and (largest >= limit or (budget >= 0 and largest > sway))
+    for h in range(0 if is_known else hubs):
+        size = _walk(columns, item(tall, h), row, size)
     put(row.counts, i, 0)
     put(row.counts, j, 0)
+    walked = 0
     for at in range(size):
+        walked = max(walked, abs(item(row.counts, item(row.nodes, at)) - _ZERO))
         put(row.counts, item(row.nodes, at), 0)
-    return largest
+    return largest if is_known else max(largest, walked)
 
 
 @tight_kernel
@@ -82,14 +82,6 @@ def _walk(columns: Lists, column: int, row: Row, size: int) -> int:
         size += count == 0
         put(counts, end, count + step + (count == 0) * _ZERO)
     return size
-
-
-@tight_kernel
-def _largest(row: Row, size: int) -> int:
-    largest = 0
-    for at in range(size):
-        largest = max(largest, abs(item(row.counts, item(row.nodes, at)) - _ZERO))
-    return largest
 
 
 @tight_kernel
