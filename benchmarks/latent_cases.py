@@ -125,6 +125,17 @@ def hyperbolic(rng, n, d, degree, exponent, alpha):
     return _by_pairs(rng, n, chance)
 
 
+def gravity(rng, n, degree, exponent, alpha):
+    """As flights or commuting are: unequal places that cluster on a plane, joined by their pull."""
+    x = rng.random((6, 2))
+    for spread, count in ((0.12, n // 40), (0.03, n)):
+        x = x[rng.integers(0, len(x), count)] + rng.normal(0, spread, (count, 2))
+    w = _pareto(rng, n, exponent)
+    ratios = (_squares(x, slice(None), False) / np.outer(w, w)) ** alpha
+    scale = np.quantile(ratios[:300], 0.6 * degree / n)
+    return _by_pairs(rng, n, lambda rows: 1 / (1 + ratios[rows] / scale))
+
+
 def graphon(rng, n, d, kernel, space="cube", width=0.5):
     """Dense. `width` is the kernel's reach, as a share of the typical distance."""
     x = points(space, d, n, rng)

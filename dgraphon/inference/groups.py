@@ -8,7 +8,10 @@ from dgraphon.common import Array
 from dgraphon.inference.latent_constants import LATENT, LatentConstants
 
 # Modes that do not stand out still help to divide the nodes further, when that is asked for.
-_LEAST_MODES, _FAINT = 8, 0.25
+# Having been fitted to the noise, they look twice as strong as it is.
+_LEAST_MODES, _FAINT = 8, 0.5
+# Stressing the strong modes smooths a cloud; squaring them would flatten its thin directions.
+_CLOUD_POWER = 1.5
 
 
 def count_modes(nodes: int, strengths: Array, constants: LatentConstants = LATENT) -> int:
@@ -23,11 +26,16 @@ def signals(strengths: Array) -> Array:
     return np.asarray(strengths + np.sqrt(strengths**2 - 1))
 
 
-def feature_weights(strengths: Array, count: int, dimensions: int) -> Array:
+def feature_weights(degree_strength: float, strengths: Array, count: int, dimensions: int) -> Array:
     """For the degree mode, and then each mode that is used."""
     weights = strengths[: max(count, _LEAST_MODES, dimensions)].copy()
     weights[count:] *= _FAINT
-    return np.append(max(weights[0], 1), weights)
+    return np.append(degree_strength, weights)
+
+
+def cloud(modes: Array, degree_mode: Array, strengths: Array) -> Array:
+    """Nodes as points, whatever their degrees. Noise keeps all its many directions."""
+    return np.asarray(modes / degree_mode[:, None] * signals(strengths) ** _CLOUD_POWER)
 
 
 def divide(landmarks: Array, k: int) -> Array:

@@ -27,6 +27,7 @@ class Chance(NamedTuple):
     scales: Array  # float32[node], S²
     table: Array  # float64[class, class]
     edge: float  # the largest mode of noise
+    removed: float  # the mode that P takes away
 
 
 def fit_chance(matrix: Matrix, degrees: Array) -> Chance:
@@ -52,6 +53,7 @@ def fit_chance(matrix: Matrix, degrees: Array) -> Chance:
         (1 / (degrees + typical[classes])).astype(np.float32),
         table,
         max(edge + loops, forest, 1e-3),
+        float(scales * counts @ means**2 / max(counts @ means, 1)),
     )
 
 

@@ -7,6 +7,7 @@ import numpy as np
 from dgraphon.common import Array
 from dgraphon.execution.runner import Runner, Task
 from dgraphon.kernels.groups import Scores, count_links, regroup
+from dgraphon.planning.structure import is_dense
 from dgraphon.stages import records
 from dgraphon.stages.structure.matrix import Blocks, Matrix
 
@@ -21,37 +22,61 @@ class _Labels(NamedTuple):
     values: Array  # int16[node of the side], −1 if isolated
 
 
-def refine_groups(runner: Runner, matrix: Matrix, labels: Array) -> Array:
-    """Better labels for the analysed side, with none of the groups lost."""
-    if labels.max() < 1 or (matrix.dense and matrix.links > _MOST_DENSE_LINKS):
-        return labels
-    stage = records.keyed("structure-groups", labels)
+def can_refine(nodes: int, links: int) -> bool:
+    return links <= _MOST_DENSE_LINKS or not is_dense(nodes, links)
+
+
+def refine_groups(runner: Runner, matrix: Matrix, labels: Array, k: int) -> Array:
+    """Better labels for the analysed side. Groups merge until k are left, and no other is lost."""
+    stage = records.keyed(f"structure-groups-{k}", labels)
     records.share(runner, stage, _Labels(labels.astype(np.int16)))
-    return records.collect(runner, stage, _Labels, _refine, matrix, tasks=1)[0].values
+    return records.collect(runner, stage, _Labels, _refine, matrix, k, tasks=1)[0].values
 
 
-def _refine(task: Task, matrix: Matrix) -> _Labels:
+def _refine(task: Task, matrix: Matrix, k: int) -> _Labels:
     best = records.shared(task, task.stage, _Labels).values
-    side, k = slice(matrix.side.start, matrix.side.stop), int(best.max()) + 1
-    # The far side of a two-sided graph has k groups of its own, numbered from k.
-    labels = np.full(matrix.size, k if matrix.two_sided else 0, np.int16)
-    labels[side] = np.maximum(best, 0)
-    model = _BlockModel(task, matrix, labels, k)
+    model = _BlockModel(task, matrix, best)
+    if (given := int(best.max()) + 1) > k:
+        best = np.append(_merged(model.counts(), given, k), np.int16(-1))[best]
+        model = _BlockModel(task, matrix, best)
     for _ in range(_MOST_PASSES):
-        moved = model.improve()
-        if len(np.unique(labels[side][best >= 0])) < k:
+        moved, labels = model.improve(), np.where(best >= 0, model.near_labels, best)
+        if np.count_nonzero(np.bincount(labels + 1)[1:]) <= best.max():
             break
-        best = np.where(best >= 0, labels[side], best)
-        if moved <= _SETTLED_SHARE * len(labels):
+        best = labels
+        if moved <= _SETTLED_SHARE * matrix.size:
             break
     return _Labels(best)
 
 
-class _BlockModel:
-    """Changes `labels` in place."""
+def _merged(counts: Array, given: int, k: int) -> Array:
+    """New numbers for the first `given` groups: those whose links differ least merge first."""
 
-    def __init__(self, task: Task, matrix: Matrix, labels: Array, k: int) -> None:
-        self._matrix, self._blocks, self._labels = matrix, Blocks(task, matrix), labels
+    def fit(rows: Array) -> Array:
+        return np.asarray((rows * np.log((rows + 1e-9) / (rows.sum(-1)[..., None] + 1e-9))).sum(-1))
+
+    numbers = np.arange(given, dtype=np.int16)
+    for left in range(given, k, -1):
+        rows = counts[:left]
+        losses = fit(rows)[:, None] + fit(rows) - fit(rows[:, None] + rows)
+        losses[np.tril_indices(left)] = np.inf
+        a, b = np.unravel_index(np.argmin(losses), losses.shape)
+        counts[a] += counts[b]
+        counts[:, a] += counts[:, b]
+        counts = np.delete(np.delete(counts, b, 0), b, 1)
+        numbers[numbers == b] = a
+        numbers[numbers > b] -= 1
+    return numbers
+
+
+class _BlockModel:
+    """The far side of a two-sided graph has k groups of its own, numbered from k."""
+
+    def __init__(self, task: Task, matrix: Matrix, labels: Array) -> None:
+        self._matrix, self._blocks, k = matrix, Blocks(task, matrix), int(labels.max()) + 1
+        self._labels = np.full(matrix.size, k if matrix.two_sided else 0, np.int16)
+        self.near_labels = self._labels[matrix.side.start : matrix.side.stop]
+        self.near_labels[:] = np.maximum(labels, 0)
         self._linked, near = matrix.degrees(task) > 0, np.zeros(matrix.size, bool)
         near[matrix.side.start : matrix.side.stop] = True
         self._groups = 2 * k if matrix.two_sided else k
@@ -61,17 +86,17 @@ class _BlockModel:
             self._sides.append((~near & self._linked, ~own))
             # A far node starts in the group of those who favour it most.
             favour = np.zeros((2 * k, 2 * k))
-            favour[:k, k:] = np.diag(1 / np.maximum(self._counts().sum(axis=1)[:k], 1))
+            favour[:k, k:] = np.diag(1 / np.maximum(self.counts().sum(axis=1)[:k], 1))
             self._move(*self._sides[1], np.zeros(2 * k), favour)
 
     def improve(self) -> int:
-        counts = self._counts() + 0.5
+        counts = self.counts() + 0.5
         priors = np.log(np.bincount(self._labels[self._linked], minlength=self._groups) + 1)
         # log P(a link of group g ends in group h), as [h, g].
         per_link = np.log(counts / counts.sum(axis=0))
         return sum(self._move(*side, priors, per_link) for side in self._sides)
 
-    def _counts(self) -> Array:
+    def counts(self) -> Array:
         counts = np.zeros((self._groups, self._groups), np.int64)
         for rows, block in self._blocks:
             count_links(self._matrix.links_of(block), rows.start, self._labels, counts)

@@ -6,12 +6,14 @@ from typing import NamedTuple
 import numpy as np
 
 from dgraphon.common import Array, round_up
-from dgraphon.execution.runner import Task
+from dgraphon.execution.runner import Runner, Task
 from dgraphon.kernels import diffusion
 from dgraphon.kernels.diffusion import Links
-from dgraphon.planning.structure import panel_width
+from dgraphon.planning.structure import LANDMARKS, panel_width
+from dgraphon.stages import records
 from dgraphon.stages.structure import links as graphs
-from dgraphon.stages.structure.floats import one_thread
+from dgraphon.stages.structure.features import nearest_landmarks
+from dgraphon.stages.structure.floats import one_thread, stream
 from dgraphon.stages.structure.skeleton import Level, Walk, ground_level, take_step
 
 # Steps say where nodes are once they are this many times as far apart as in a random graph.
@@ -22,17 +24,29 @@ _SMOOTHING_STEPS = 3
 
 
 class Layout(NamedTuple):
-    coordinates: Array  # float32[node, dimension], in steps; no rows if the world is small
+    """All arrays are empty if the world is small."""
+
+    coordinates: Array  # float32[node, dimension], in steps
+    landmarks: Array  # float32[landmark, any]: a place on the map, and a mark of its piece
+    cells: Array  # int16[node], its nearest landmark
+
+
+def find_layout(
+    runner: Runner, level: Level, without_shortcuts: bool, dimensions: int, seed: int
+) -> Layout | None:
+    arguments = level, without_shortcuts, dimensions, seed
+    (found,) = records.collect(runner, "structure-map", Layout, _lay_out, *arguments, tasks=1)
+    return found if len(found.cells) else None
 
 
 @one_thread()
-def lay_out(task: Task, level: Level, dimensions: int, without_shortcuts: bool) -> Layout:
+def _lay_out(
+    task: Task, level: Level, without_shortcuts: bool, dimensions: int, seed: int
+) -> Layout:
     whole = level.whole(task)
     links = graphs.without_shortcuts(whole) if without_shortcuts else whole
     parts = graphs.pieces(links)
     ranked = np.argsort(-parts.sizes, kind="stable")[:_MOST_PIECES]
-    # The last column says which nodes have a place.
-    places = np.zeros((level.size, round_up(dimensions + 1, 16)), np.float32)
     members = [parts.order[parts.starts[k] : parts.starts[k + 1]] for k in ranked]
     members, maps = [nodes for nodes in members if len(nodes) >= _LEAST_PIECE], []
     for nodes in members:
@@ -42,18 +56,28 @@ def lay_out(task: Task, level: Level, dimensions: int, without_shortcuts: bool) 
             break
         maps.append(_scaled(hops, dimensions))
     if not maps:
-        return Layout(np.empty((0, dimensions), np.float32))
+        return Layout(*np.empty((3, 0)))
+    # After the coordinates come a mark that sets each piece far apart, and a 1 for "has a place".
+    places = np.zeros((level.size, round_up(dimensions + 4, 16)), np.float32)
+    rng, reach = stream(seed, task.stage), np.ptp(maps[0])
     for nodes, placed in zip(members, _side_by_side(maps), strict=True):
-        places[nodes, :dimensions], places[nodes, -1] = placed, 1
+        mark = 4 * reach * rng.standard_normal(places.shape[1] - dimensions - 1)
+        places[nodes, dimensions:], places[nodes, :dimensions] = (*mark, 1), placed
     # Smoothing evens out the whole steps, and places the nodes that only shortcuts reach.
     for _ in range(_SMOOTHING_STEPS):
         places = _stepped(links, places)
         places = np.where(places[:, -1:] > 0, places, _stepped(whole, places))
     places = np.vstack([places / np.maximum(places[:, -1:], 1e-30), np.zeros_like(places[:1])])
-    coordinates = places[:, :dimensions][level.owners(task)]
+    places, owners = places[:, :-1], level.owners(task)
+    side = level.matrix.side
+    # A large constant in the marks would only cost digits.
+    points = places - np.median(places, axis=0)
+    drawn = owners[rng.choice(len(side), min(len(side), LANDMARKS), replace=False) + side.start]
+    landmarks, coordinates = points[drawn], places[:, :dimensions][owners]
     if level.depth and not without_shortcuts:
         _part_merged_nodes(Walk(task, ground_level(level.matrix, len(coordinates))), coordinates)
-    return Layout(coordinates)
+    cells = nearest_landmarks(points, landmarks)[owners]
+    return Layout(coordinates[side.start : side.stop], landmarks, cells[side.start : side.stop])
 
 
 def _stepped(links: Links, field: Array) -> Array:

@@ -33,8 +33,9 @@ def size(links: Links) -> int:
 
 def masses(links: Links) -> Array:
     """Each row's total weight."""
-    totals = np.concatenate([[0], np.cumsum(links.weights, dtype=np.float64)])
-    return np.diff(totals[links.starts]).astype(np.float32)
+    totals, (linked,) = np.zeros(size(links), np.float32), np.nonzero(np.diff(links.starts))
+    totals[linked] = np.add.reduceat(links.weights, links.starts[linked])
+    return totals
 
 
 def owners(links: Links) -> Array:
@@ -84,19 +85,12 @@ def among(links: Links, nodes: Array) -> Links:
 
 
 def both_ways(links: Links) -> Links:
-    """The mean of a graph and its transpose."""
-    n, rows, kept = size(links), owners(links), links.weights > 0
-    here, there, half = rows[kept], links.ends[kept], links.weights[kept] / 2
-    # One row for each link, which contracting files under the node that it leaves.
-    single = Links(
-        np.arange(2 * len(half) + 1), np.r_[there, here].astype(np.uint32), np.r_[half, half]
-    )
-    starts = offsets(np.bincount(np.r_[here, there], minlength=n))
-    merged = Links(starts, np.empty_like(single.ends), np.empty_like(single.weights))
-    itself = np.arange(n, dtype=np.uint32)
-    diffusion.deal_links(single, np.r_[here, there], itself, starts.copy(), *merged[1:])
-    diffusion.merge_links(merged, 0, n, 1 << 62)
-    return Links(starts, merged.ends[: starts[-1]], merged.weights[: starts[-1]])
+    """The mean of a graph and its transpose, without the links that weigh nothing."""
+    from scipy.sparse import csr_array
+
+    half = csr_array((links.weights / 2, links.ends, links.starts), shape=(size(links),) * 2)
+    both = half + half.T
+    return Links(both.indptr.astype(np.int64), both.indices.astype(np.uint32), both.data)
 
 
 def without_shortcuts(links: Links) -> Links:

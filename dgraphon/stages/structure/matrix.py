@@ -17,11 +17,9 @@ from dgraphon.kernels.bits import bits_to_lists
 from dgraphon.kernels.diffusion import Links
 from dgraphon.planning import structure as sizes
 from dgraphon.stages import records
-from dgraphon.storage.graph import TILE, offsets
+from dgraphon.storage.graph import offsets
 
 _STAGE = "structure-rows"
-# A task that passes over the matrix many times keeps it, up to this size.
-KEPT_BYTES = 128 << 20
 
 
 class Block(NamedTuple):
@@ -56,6 +54,10 @@ class Matrix:
     def degrees(self, task: Task) -> Array:
         return records.shared(task, _STAGE, Degrees).values
 
+    def blocks(self, task: Task) -> Iterator[tuple[slice, Block]]:
+        for k, rows in enumerate(self.cuts):
+            yield rows, records.load(task, _STAGE, k, "block", Block)
+
     def links_of(self, block: Block) -> Links:
         ends = block.entries
         if self.dense:
@@ -69,14 +71,10 @@ class Blocks:
     def __init__(self, task: Task, matrix: Matrix) -> None:
         self._task, self._matrix = task, matrix
         held = matrix.size**2 // 8 if matrix.dense else 4 * matrix.links + 8 * matrix.size
-        self._kept = list(self._read()) if held <= KEPT_BYTES else None
-
-    def _read(self) -> Iterator[tuple[slice, Block]]:
-        for k, rows in enumerate(self._matrix.cuts):
-            yield rows, records.load(self._task, _STAGE, k, "block", Block)
+        self._kept = list(matrix.blocks(task)) if held <= sizes.kept_bytes(matrix.size) else None
 
     def __iter__(self) -> Iterator[tuple[slice, Block]]:
-        return self._read() if self._kept is None else iter(self._kept)
+        return self._matrix.blocks(self._task) if self._kept is None else iter(self._kept)
 
 
 def write_matrix(runner: Runner, side: range) -> tuple[Matrix, Array]:
@@ -84,7 +82,8 @@ def write_matrix(runner: Runner, side: range) -> tuple[Matrix, Array]:
     graph = runner.graph
     n, links, copies = graph.n_nodes, int(graph.degrees.sum()), 1 + 2 * (graph.kind == "directed")
     dense = copies == 1 and sizes.is_dense(n, links)
-    bounds = [*range(0, n, TILE), n] if dense else sizes.block_bounds(graph.degrees)
+    bands = [*range(0, n, sizes.DENSE_BLOCK_ROWS), n]
+    bounds = bands if dense else sizes.block_bounds(graph.degrees)
     every = (*(copy * n + start for copy in range(copies) for start in bounds[:-1]), copies * n)
     matrix = Matrix(every, side, links * min(copies, 2), graph.kind, dense)
     parts = records.collect(runner, _STAGE, Degrees, _write_block, matrix, tasks=len(every) - 1)

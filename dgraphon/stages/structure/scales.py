@@ -7,7 +7,7 @@ import numpy as np
 from dgraphon.common import Array
 from dgraphon.kernels.latent import new_spreads
 
-PROBES = 64
+PROBES = 96
 # The spreads that are measured: a dimension can be read up to two fewer.
 DIRECTIONS = 8
 LEAST_POINTS, MOST_POINTS = 20, 96

@@ -25,6 +25,7 @@ class View(NamedTuple):
     spreads: Array
     largest_piece: float  # as a share of the linked nodes
     dangling: float  # the share of nodes on short branches that lead nowhere
+    walked: bool  # a walk forgets the thin directions as it goes; a cloud keeps them
 
 
 def view_by_walking(runner: Runner, level: Level, seed: int, without_shortcuts: bool) -> View:
@@ -40,9 +41,9 @@ def _walk(task: Task, level: Level, seed: int, without_shortcuts: bool) -> View:
     if without_shortcuts:
         links = graphs.without_shortcuts(links)
     scales = records.joined([Scales.none(), *read_by_walking(links, stream(seed, task.stage))])
-    return View(*scales, graphs.pieces(links).sizes.max(initial=0) / linked, dangling)
+    return View(*scales, graphs.pieces(links).sizes.max(initial=0) / linked, dangling, True)
 
 
 def view_of_cloud(cloud: Array, seed: int) -> View:
     scales = read_cloud(cloud.astype(np.float32), stream(seed, "structure-cloud"))
-    return View(*records.joined([Scales.none(), *scales]), 1.0, 0.0)
+    return View(*records.joined([Scales.none(), *scales]), 1.0, 0.0, False)

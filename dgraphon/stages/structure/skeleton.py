@@ -20,7 +20,7 @@ from dgraphon.planning import structure as sizes
 from dgraphon.stages import records
 from dgraphon.stages.structure import links as graphs
 from dgraphon.stages.structure.floats import stream
-from dgraphon.stages.structure.matrix import KEPT_BYTES, Blocks, Matrix
+from dgraphon.stages.structure.matrix import Matrix
 
 _SMOOTHING_STEPS = 6
 # A walk that sometimes stays put also forgets which of two sides it is on.
@@ -59,7 +59,7 @@ class Level:
             yield from zip(self.bounds, found, strict=False)
             return
         damping = records.shared(task, "structure-damping", _Numbers).values
-        for rows, block in itertools.islice(Blocks(task, self.matrix), len(self.bounds) - 1):
+        for rows, block in itertools.islice(self.matrix.blocks(task), len(self.bounds) - 1):
             starts, ends, _ = self.matrix.links_of(block)
             if self.matrix.kind == "directed":
                 ends = ends % np.uint32(self.size)
@@ -86,7 +86,8 @@ class Walk:
 
     def __init__(self, task: Task, level: Level) -> None:
         self._task, self._level = task, level
-        self._kept = list(level.blocks(task)) if 8 * level.links <= KEPT_BYTES else None
+        small = 8 * level.links <= sizes.kept_bytes(level.size)
+        self._kept = list(level.blocks(task)) if small else None
         self._masses = np.concatenate([graphs.masses(block) for _, block in self])
 
     def __iter__(self) -> Iterator[tuple[int, Links]]:
@@ -119,7 +120,8 @@ def ground_level(matrix: Matrix, n: int) -> Level:
 def find_skeleton(runner: Runner, matrix: Matrix, seed: int) -> Level:
     degrees = runner.graph.degrees
     # A link counts for less at a hub, which is near everything.
-    damping = np.maximum(degrees, np.median(degrees[degrees > 0])) ** -0.5
+    median = np.median(degrees[degrees > 0])
+    damping = median / np.maximum(degrees, median)
     records.share(runner, "structure-damping", _Numbers(damping.astype(np.float32)))
     level = ground_level(matrix, len(degrees))
     while level.size > sizes.SKELETON_NODES or level.links > sizes.SKELETON_LINKS:
@@ -157,7 +159,8 @@ def _merge(task: Task, level: Level, seed: int) -> _Numbers:
     merge = _Merge(diffusion.join_partners(partners).astype(np.int32), np.concatenate(lengths))
     records.save(task, "merge", merge)
     gathered = np.bincount(merge.labels + 1, merge.lengths)[1:].astype(np.int64)
-    return _Numbers(np.array(sizes.block_bounds(gathered)))
+    share = max(sizes.BLOCK_LINKS, level.links // sizes.CONTRACTIONS)
+    return _Numbers(np.array(sizes.block_bounds(gathered, share)))
 
 
 def _contract(task: Task, level: Level, bounds: tuple[int, ...]) -> _Numbers:

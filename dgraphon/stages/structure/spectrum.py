@@ -55,6 +55,7 @@ class Spectrum:
     strengths: Array  # descending, as multiples of the largest that chance gives
     rotation: Array
     count: int  # that stand out
+    degree_strength: float
 
     @property
     def overflows(self) -> bool:
@@ -67,10 +68,10 @@ class Spectrum:
         side = slice(self.matrix.side.start, self.matrix.side.stop)
         length = math.sqrt(np.sum(scales[side] * np.square(degrees[side], dtype=np.float64)))
         roots = np.sqrt(scales[rows])
-        modes = self._rotated(task, "field", block, slice(columns)) / roots[:, None]
+        modes = self.rotated(task, "field", block, slice(columns)) / roots[:, None]
         return modes, (roots * degrees[rows] / max(length, 1e-30)).astype(np.float32)
 
-    def _rotated(self, task: Task, name: str, block: int, columns: slice) -> Array:
+    def rotated(self, task: Task, name: str, block: int, columns: slice) -> Array:
         panels = _panels(task, self.matrix, self.stage, f"{name}-{block}", len(self.rotation))
         return np.asarray(np.hstack(panels) @ self.rotation[:, columns].astype(np.float32))
 
@@ -84,7 +85,7 @@ def find_spectrum(
 ) -> Spectrum:
     """`count` says how many of some descending strengths stand out from chance."""
     records.share(runner, _CHANCE, chance := fit_chance(matrix, degrees))
-    budget = sizes.product_budget(matrix.size, matrix.links) if matrix.dense else 30
+    budget = sizes.product_budget(matrix.size, matrix.dense)
     width, used, last = sizes.NARROW, 0, None
     for number in itertools.count():
         degree = _degree(last, matrix, budget - used)
@@ -104,10 +105,8 @@ def find_spectrum(
         if last:
             runner.release(last.stage)
         strengths = values / chance.edge
-        last, used = (
-            Spectrum(matrix, stage, strengths, rotation, count(strengths)),
-            used + degree + 1,
-        )
+        removed, used = chance.removed / chance.edge, used + degree + 1
+        last = Spectrum(matrix, stage, strengths, rotation, count(strengths), removed)
         if last.overflows and width < sizes.WIDE:
             width, used = sizes.WIDE, 0
         elif used >= budget or (
@@ -190,7 +189,7 @@ def _start(
     rng = stream(seed, task.stage, task.index)
     for k, rows in enumerate(matrix.cuts):
         if last and known:
-            out[rows] = last._rotated(task, "image", k, columns)
+            out[rows] = last.rotated(task, "image", k, columns)
         if known < out.shape[1]:
             noise = rng.random((rows.stop - rows.start, out.shape[1] - known), np.float32) - 0.5
             out[rows, known:] = noise * np.sqrt(chance.scales[rows])[:, None]
@@ -206,7 +205,7 @@ class _Step:
         self._ones = np.ones(0, np.float32)
 
     def __call__(self, field: Array, factor: float, out: Array) -> None:
-        classes, ratios, scales, table, _ = self._chance
+        classes, ratios, scales, table, *_ = self._chance
         sum_by(classes, ratios, field, sums := np.zeros((len(table), field.shape[1])))
         expected = (table @ sums).astype(np.float32)
         for rows, block in self._blocks:

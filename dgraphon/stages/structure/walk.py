@@ -18,6 +18,8 @@ WIDTH = 64
 NEAR = 0.75
 # Each round keeps the modes that are slower than this multiple of the field's roughness.
 CUTOFF = 1.2
+# Where nodes clump, the roughness falls at once, and would skip the scales between.
+_LARGEST_STEP = 0.5
 COARSEST_RESOLUTION = 10
 # Pieces under this share of the largest are left out: they would end before they add a scale.
 _SMALLEST_PIECE = 0.25
@@ -38,8 +40,10 @@ def read_by_walking(links: Links, rng: np.random.Generator) -> list[Scales]:
     piece = np.repeat(np.arange(large.sum()), parts.sizes[large])
     field = rng.standard_normal((len(piece), WIDTH), np.float32)
     masses, roughness, stalled, scales = graphs.masses(links), 1.0, 0, []
+    slowest = 0.0
     for _ in range(_MOST_ROUNDS):
-        field = low_pass(links, masses, field, CUTOFF * roughness)
+        cutoff = max(CUTOFF * roughness, slowest)
+        field, slowest = low_pass(links, masses, field, cutoff), _LARGEST_STEP * cutoff
         center(field, piece, masses)
         probes = rng.integers(0, len(field), PROBES)
         room, limits = np.bincount(piece)[piece[probes]], np.full(PROBES, 1 - NEAR, np.float32)
@@ -56,7 +60,8 @@ def read_by_walking(links: Links, rng: np.random.Generator) -> list[Scales]:
             piece = piece[labels >= 0][np.unique(labels[labels >= 0], return_index=True)[1]]
             masses = graphs.masses(links)
             center(field, piece, masses)
-            _, roughness = _closest(links, field)
+            (_, smooth), earlier = _closest(links, field), roughness
+            roughness, slowest = smooth, slowest * smooth / max(earlier, 1e-9)
     return scales
 
 

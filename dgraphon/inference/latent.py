@@ -1,0 +1,178 @@
+"""The latent dimension, its interval and the verdict. See docs/latent.md."""
+
+from dataclasses import dataclass, field, replace
+from typing import TYPE_CHECKING, NamedTuple
+
+import numpy as np
+
+from dgraphon.common import Array
+from dgraphon.inference.latent_constants import LATENT, LatentConstants
+from dgraphon.stages.structure.scales import LEAST_POINTS
+from dgraphon.stages.structure.shape import View
+from dgraphon.stages.structure.walk import COARSEST_RESOLUTION
+
+if TYPE_CHECKING:
+    import pandas as pd
+
+# Above this, neighbourhoods of any size hold too few nodes to show the drop after the last direction.
+HIGHEST = 6
+# A graph is a tree, or dust, rather than a space, beyond these shares of its nodes.
+_MOST_DANGLING, _LEAST_WHOLE = 0.6, 0.2
+# In smaller neighbourhoods, only the probes in the densest spots are heard.
+_CLEAR_POINTS = 1.4 * LEAST_POINTS
+_CERTAIN_DROP = 30
+_MODES_PER_DIRECTION = 4
+
+
+@dataclass(frozen=True, kw_only=True)
+class Latent:
+    """The dimension of the space that the nodes live in, and how far the data support that.
+
+    Attributes:
+        value: The dimension; None unless the verdict is `resolved`.
+        low, high: Its 90% interval. `low` alone means "at least".
+        verdict: `resolved`, `groups`, `none` or `unresolved`.
+        reason: The verdict in one sentence.
+        resolutions, dimensions, used: The columns of `profile`.
+    """
+
+    value: float | None = None
+    low: float | None = None
+    high: float | None = None
+    verdict: str = "unresolved"
+    reason: str = ""
+    resolutions: tuple[float, ...] = field(default=(), repr=False)
+    dimensions: tuple[float, ...] = field(default=(), repr=False)
+    used: tuple[bool, ...] = field(default=(), repr=False)
+
+    @property
+    def profile(self) -> "pd.DataFrame":
+        """The dimension seen at each resolution, and whether the value rests on that reading."""
+        import pandas as pd
+
+        columns = {"resolution": self.resolutions, "dimension": self.dimensions, "used": self.used}
+        return pd.DataFrame(columns).astype({"resolution": float, "dimension": float, "used": bool})
+
+
+class _Profile(NamedTuple):
+    """One entry for each scale at which most probes had enough points, from fine to coarse."""
+
+    resolutions: Array
+    points: Array
+    growth: Array
+    dimensions: Array
+    doubts: Array  # how far from 0 or 1 the directions count, in all
+    counted: Array  # the directions that count by more than half
+    drops: Array  # the spread of the last of those, over that of the next
+
+
+def _profile(view: View, constants: LatentConstants) -> _Profile:
+    seen = np.isfinite(view.growth).mean(axis=1) >= 0.5
+    spreads = np.empty((int(seen.sum()), view.spreads.shape[2]))
+    for out, rows in zip(spreads, view.spreads[seen], strict=True):
+        out[:] = np.quantile(rows[np.isfinite(rows[:, 0])], constants.probe_quantile, axis=0)
+    spreads = np.minimum.accumulate(np.maximum(spreads, 1e-6), axis=1)
+    ranks = np.arange(2, spreads.shape[1] + 1)
+    halves = constants.half_spread * (ranks / 2) ** -constants.half_spread_decay
+    # A direction counts if it is wide, and no cliff lies between it and the one before.
+    halves = np.maximum(halves, constants.cliff * spreads[:, :-1] * (ranks > 2))
+    shares = np.cumprod(1 / (1 + (halves / spreads[:, 1:]) ** (1 / constants.softness)), axis=1)
+    counted = np.minimum(1 + (shares > 0.5).sum(axis=1), spreads.shape[1] - 1)
+    rows = np.arange(len(spreads))
+    return _Profile(
+        np.median(view.resolutions[seen], axis=1),
+        np.median(view.points[seen], axis=1),
+        np.array([np.median(row[np.isfinite(row)]) for row in view.growth[seen]]),
+        1 + shares.sum(axis=1),
+        np.minimum(shares, 1 - shares).sum(axis=1),
+        counted,
+        spreads[rows, counted - 1] / spreads[rows, counted],
+    )
+
+
+def judge(view: View, modes: int, constants: LatentConstants = LATENT) -> Latent:
+    """`resolved` or `unresolved`, from one way of looking at a graph with so many clear modes."""
+    profile = _profile(view, constants)
+    base = Latent(
+        resolutions=tuple(profile.resolutions.round(1).tolist()),
+        dimensions=tuple(profile.dimensions.round(2).tolist()),
+        used=(False,) * len(profile.dimensions),
+    )
+    if view.dangling > _MOST_DANGLING:
+        return replace(base, reason="Most nodes lie on branches, as in a tree, and fill no space.")
+    if not len(profile.dimensions):
+        return replace(base, reason="The nodes form no neighbourhoods large enough to measure.")
+    even = profile.growth >= constants.least_growth * profile.counted
+    if not even.any():
+        return replace(base, reason="The nodes sit in separate clumps, and fill no space.")
+    used = _plateau(view, profile, even, constants)
+    if not used.any():
+        reason = "The number of directions is not clear-cut at any resolution."
+        return replace(base, low=_at_least(profile, modes), reason=reason)
+    weights = used / (profile.doubts + 0.05) ** 2
+    value = float(np.average(profile.dimensions, weights=weights))
+    if reason := _objection(view, profile, int(np.argmax(weights)), value, constants):
+        return replace(base, low=_at_least(profile, modes), reason=reason)
+    doubt = float(np.average(profile.doubts, weights=weights))
+    error = constants.least_error * value + constants.doubt_error * doubt
+    finest, coarsest = profile.resolutions[used].max(), profile.resolutions[used].min()
+    sizes = f"{coarsest:,.0f}" + f" to {finest:,.0f}" * (round(finest) > round(coarsest))
+    return replace(
+        base,
+        value=round(value, 3),
+        low=round(value - error, 3),
+        high=round(value + error, 3),
+        verdict="resolved",
+        reason=f"Seen as {sizes} regions, the network spreads in that many directions in each.",
+        used=tuple(used.tolist()),
+    )
+
+
+def _room(dimension: Array | int, constants: LatentConstants) -> Array:
+    """The resolution below which a space of this dimension may look curved, or thin."""
+    return np.asarray(constants.room * constants.room_per_dimension**dimension)
+
+
+def _plateau(view: View, profile: _Profile, even: Array, constants: LatentConstants) -> Array:
+    """The scales that clearly show the highest dimension for which there is enough evidence.
+
+    Noise makes no clear drop, while a thin direction vanishes at coarse resolutions.
+    """
+    clear = even & (profile.drops >= constants.least_drop) & (profile.points >= _CLEAR_POINTS)
+    if view.walked:
+        clear &= profile.resolutions >= _room(profile.counted, constants)
+    # A scale adds only as much as it is coarser than the one before: up to a factor of 2.
+    reached = np.minimum.accumulate(profile.resolutions)
+    steps = np.clip(-np.diff(np.log2(reached), prepend=np.inf), 0, 1)
+    evidence = steps * np.log(np.minimum(profile.drops, _CERTAIN_DROP))
+    for dimension in range(HIGHEST, 0, -1):
+        used = clear & (profile.counted == dimension)
+        if evidence[used].sum() >= constants.least_evidence:
+            return np.asarray(used)
+    return np.zeros_like(clear)
+
+
+def _objection(
+    view: View, profile: _Profile, best: int, value: float, constants: LatentConstants
+) -> str | None:
+    """Why the plateau is no dimension of the whole network, if it is not."""
+    room = _room(int(profile.counted[best]), constants)
+    coarser = profile.dimensions[best:][profile.resolutions[best:] >= room]
+    if np.any(coarser > value + constants.most_rise):
+        return "The number of directions keeps rising as the resolution coarsens."
+    if profile.resolutions.min() > constants.reach * max(room, COARSEST_RESOLUTION):
+        return "Nodes have near neighbours, but no order beyond them."
+    # Only a line stays what it was when it is cut to pieces.
+    if view.largest_piece < _LEAST_WHOLE and value > 1.1:
+        return "The network falls into pieces that are too small to fill a space."
+    return None
+
+
+def _at_least(profile: _Profile, modes: int) -> float | None:
+    """A dimension that any space behind the network must have, where that is worth saying.
+
+    Curvature adds directions, so only the lowest reading counts, and only so far. With few modes,
+    noise may be all that adds them.
+    """
+    least = min(float(np.floor(profile.dimensions.min() + 0.1)), HIGHEST - 1.0)
+    return least if least >= 3 and modes >= _MODES_PER_DIRECTION * least else None

@@ -1,0 +1,172 @@
+"""Groups, a latent dimension and a map: the stages in order, and the choices between them."""
+
+from dataclasses import dataclass, replace
+from functools import cached_property, partial
+
+import numpy as np
+
+from dgraphon.common import Array
+from dgraphon.execution.runner import Runner
+from dgraphon.inference import groups
+from dgraphon.inference.latent import Latent, judge
+from dgraphon.inference.latent_constants import LATENT
+from dgraphon.planning.structure import CLOUD_POINTS, LANDMARKS
+from dgraphon.results.structure import Structure
+from dgraphon.stages.structure import features
+from dgraphon.stages.structure.floats import one_thread
+from dgraphon.stages.structure.groups import can_refine, refine_groups
+from dgraphon.stages.structure.layout import Layout, find_layout
+from dgraphon.stages.structure.matrix import write_matrix
+from dgraphon.stages.structure.shape import View, view_by_walking, view_of_cloud
+from dgraphon.stages.structure.skeleton import Level, find_skeleton
+from dgraphon.stages.structure.spectrum import find_spectrum
+
+CLOUD, WALK, LOCAL_WALK = "cloud", "walk", "walk without shortcuts"
+# Below this mean degree, a lattice or a ring has no mode that a random graph lacks.
+_FAINT_DEGREE = 4.5
+# From this mean degree, one step of a walk is a whole neighbourhood.
+_CLOUD_DEGREE = 64
+# A sample shows a space only if each node is joined to some of its points.
+_CLOUD_DENSITY = 20 / CLOUD_POINTS
+_NONE = Latent(
+    verdict="none",
+    reason="Degrees and chance explain who is joined to whom, as far as can be seen.",
+)
+_GROUPS = Latent(
+    verdict="groups",
+    reason="Within each group, nodes differ by degree and chance alone, as far as can be seen.",
+)
+
+
+def find_structure(runner: Runner, side: range, seed: int, dimensions: int) -> Structure:
+    if not runner.graph.n_edges:
+        nobody, origin = np.full(len(side), -1), np.zeros((len(side), dimensions))
+        return Structure(_NONE, 1, False, False, nobody, origin, nobody, origin[:0])
+    with runner.timed("structure"), one_thread():
+        return Search(runner, side, seed, dimensions).structure()
+
+
+@dataclass
+class Search:
+    """Each part is computed when it is first needed."""
+
+    runner: Runner
+    side: range
+    seed: int
+    dimensions: int
+
+    def __post_init__(self) -> None:
+        self._matrix, degrees = write_matrix(self.runner, self.side)
+        self._degrees = degrees[self.side.start : self.side.stop]
+        linked = int(np.count_nonzero(degrees))
+        self._mean_degree = self._matrix.links / linked
+        self._density = self._mean_degree / linked
+        self.linked = int(np.count_nonzero(self._degrees))
+        count = partial(groups.count_modes, self.linked)
+        self.spectrum = find_spectrum(self.runner, self._matrix, degrees, self.seed, count)
+
+    def structure(self) -> Structure:
+        latent, layout = self._shape()
+        spectrum = self.spectrum
+        # Where kinds are too many to count, the modes are a jumble, and the map divides better.
+        if by_regions := layout is not None and spectrum.overflows:
+            assert layout is not None
+            landmarks, cells = layout.landmarks, np.where(self._degrees > 0, layout.cells, -1)
+            labels = divide(landmarks, cells, spectrum.count + 1)
+        else:
+            landmarks, cells, labels = self._landmarks, self._placed.cells, self._labels
+        return Structure(
+            latent,
+            max(1, int(labels.max()) + 1),
+            spectrum.overflows,
+            by_regions,
+            groups.by_size(labels),
+            (layout or self._placed).coordinates * (self._degrees > 0)[:, None],
+            cells,
+            landmarks,
+        )
+
+    def _shape(self) -> tuple[Latent, Layout | None]:
+        count = self.spectrum.count
+        if not count and (self._matrix.dense or self._mean_degree >= _FAINT_DEGREE):
+            return _NONE, None
+        if count and self.unexplained() <= LATENT.most_unexplained:
+            return _GROUPS, None
+        verdicts: dict[str, Latent] = {}
+        for way in self.ways():
+            verdicts[way] = judge(self.view(way), count)
+            if verdicts[way].verdict == "resolved":
+                break
+        else:
+            way = max(verdicts, key=lambda way: (bool(verdicts[way].dimensions), way != LOCAL_WALK))
+        latent, layout = verdicts[way], None
+        if WALK in verdicts:
+            layout = find_layout(
+                self.runner, self._skeleton, way == LOCAL_WALK, self.dimensions, self.seed
+            )
+        if way == LOCAL_WALK:
+            latent = replace(latent, reason=f"{latent.reason} Long-range links were set aside.")
+        if latent.verdict != "resolved" and not count:
+            latent = _NONE
+        elif latent.verdict != "resolved" and self.unexplained() <= 2 * LATENT.most_unexplained:
+            latent = _GROUPS
+        return latent, layout
+
+    def ways(self) -> list[str]:
+        """The ways of looking that suit the graph, to be tried in turn."""
+        clouds = [CLOUD] * (not self.spectrum.overflows or self._density >= _CLOUD_DENSITY)
+        walks = [] if self._matrix.dense else [WALK, LOCAL_WALK]
+        return clouds + walks if self._mean_degree >= _CLOUD_DEGREE else walks + clouds
+
+    def view(self, way: str) -> View:
+        if way != CLOUD:
+            return view_by_walking(self.runner, self._skeleton, self.seed, way == LOCAL_WALK)
+        _, _, modes, degree_mode = self._sample
+        return view_of_cloud(groups.cloud(modes, degree_mode, self.spectrum.strengths), self.seed)
+
+    def unexplained(self) -> float:
+        """The share of the modes that the groups leave to geometry."""
+        if self.spectrum.overflows:
+            return 1.0
+        (_, nodes, modes, degree_mode), count = self._sample, self.spectrum.count
+        labels, strengths = self._labels[nodes - self.side.start], self.spectrum.strengths[:count]
+        return groups.unexplained(modes[:, :count], degree_mode, labels, strengths)
+
+    @cached_property
+    def _skeleton(self) -> Level:
+        return find_skeleton(self.runner, self._matrix, self.seed)
+
+    @cached_property
+    def _sample(self) -> features.Rows:
+        return features.sample_rows(self.runner, self.spectrum, CLOUD_POINTS, self.seed, False)
+
+    @cached_property
+    def _weights(self) -> Array:
+        found = self.spectrum
+        return groups.feature_weights(
+            found.degree_strength, found.strengths, found.count, self.dimensions
+        )
+
+    @cached_property
+    def _landmarks(self) -> Array:
+        rows = features.sample_rows(self.runner, self.spectrum, LANDMARKS, self.seed, True)
+        return features.features(rows.modes, rows.degree_mode, self._weights)
+
+    @cached_property
+    def _placed(self) -> features.Placed:
+        return features.place_nodes(
+            self.runner, self.spectrum, self._weights, self._landmarks, self.dimensions
+        )
+
+    @cached_property
+    def _labels(self) -> Array:
+        k = self.spectrum.count + 1
+        labels = divide(self._landmarks, self._placed.cells, k)
+        if k == 1 or not can_refine(self._matrix.size, self._matrix.links):
+            return labels
+        return refine_groups(self.runner, self._matrix, labels, k)
+
+
+def divide(landmarks: Array, cells: Array, k: int) -> Array:
+    """Each node goes with its landmark."""
+    return groups.by_size(np.append(groups.divide(landmarks, k), -1)[cells])
