@@ -2,6 +2,8 @@
 
 from typing import NamedTuple
 
+import numpy as np
+
 from dgraphon.common import Array
 from dgraphon.kernels.jit import tight_kernel
 from dgraphon.kernels.simd import item, prefetch, put
@@ -38,6 +40,10 @@ class SparseRows(NamedTuple):
     starts: Array
     columns: Array
     counts: Array
+
+
+def new_row(size: int) -> Row:
+    return Row(np.zeros(size, np.uint32), np.empty(size + 1, np.uint32))
 
 
 @tight_kernel
@@ -133,6 +139,27 @@ def transpose(lists: Lists, first: int, lowest: int, out: Lists) -> None:
                 cursor = item(cursors, place)
                 put(transposed, cursor, first + k)
                 put(cursors, place, cursor + 1)
+
+
+def transposed(lists: Lists, count: int) -> Lists:
+    """For each of so many items, the lists that have it."""
+    sizes, starts = np.zeros(count, np.uint32), np.zeros(count + 1, np.int64)
+    count_items(lists.items, 0, sizes)
+    np.cumsum(sizes, out=starts[1:])
+    out = Lists(starts, np.empty_like(lists.items))
+    transpose(lists, 0, 0, out._replace(starts=starts.copy()))
+    return out
+
+
+@tight_kernel
+def count_overlaps(rows: Lists, sets: Lists, out: Array) -> None:
+    """Add to out[row, set] the items that they share. `sets` lists those that have each item."""
+    for i in range(len(out)):
+        for edge in range(item(rows.starts, i), item(rows.starts, i + 1)):
+            column = item(rows.items, edge)
+            for at in range(item(sets.starts, column), item(sets.starts, column + 1)):
+                cell = i * out.shape[1] + item(sets.items, at)
+                put(out, cell, item(out, cell) + 1)
 
 
 @tight_kernel

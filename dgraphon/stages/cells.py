@@ -6,7 +6,10 @@ import numpy as np
 
 from dgraphon.common import Array, Mapper, ceil_div
 from dgraphon.kernels.distance import distance
-from dgraphon.stages.products import NodeSets, batch_size, batches, overlap_blocks
+from dgraphon.kernels.heap import INDEX
+from dgraphon.kernels.labels import lower_keys
+from dgraphon.kernels.paths import Lists, new_row, transposed
+from dgraphon.stages.products import NodeSets, batch_size, batches, read_lists
 from dgraphon.storage.graph import GraphStore, offsets
 
 _ROW_TASKS = 8
@@ -26,20 +29,35 @@ def nearest_centers(
     center_norms = norms[np.searchsorted(nodes, centers)]
     parts = _row_tasks(graph, len(nodes))
     labels = np.empty(len(nodes), np.int64)
-    task = partial(_nearest_centers, graph, centers, center_norms)
+    nearest = _nearest_by_lists if graph.layout == "lists" else _nearest_by_blocks
+    task = partial(nearest, graph, centers, center_norms)
     for (rows, _), found in run(task, [(rows, nodes[rows]) for rows in parts], "labels"):
         labels[rows] = found
     return labels
 
 
-def _nearest_centers(
+def _nearest_by_lists(
+    graph: GraphStore, centers: Array, norms: Array, part: tuple[slice, Array]
+) -> Array:
+    """Of the centres that share no neighbour with a node, only that of least norm can win."""
+    nodes, order = part[1], np.argsort(centers)
+    center_keys = norms[order].astype(np.int64) << 32 | order
+    keys, row = np.full(len(nodes), center_keys.min()), new_row(len(centers))
+    for across, lists in read_lists(graph, centers[order]):
+        by_column = transposed(lists, graph.n_columns)
+        for down, rows in read_lists(graph, nodes):
+            lower_keys(rows, by_column, center_keys[across], row, keys[down])
+    return keys & INDEX
+
+
+def _nearest_by_blocks(
     graph: GraphStore, centers: Array, norms: Array, part: tuple[slice, Array]
 ) -> Array:
     nodes = part[1]
     least, labels = np.full(len(nodes), np.iinfo(np.int32).max), np.zeros(len(nodes), np.int64)
     for across in batches(len(centers), batch_size(graph)):
         ascending, order = np.unique(centers[across], return_inverse=True)
-        for down, block in overlap_blocks(graph, nodes, NodeSets(graph, ascending)):
+        for down, block in NodeSets(graph, ascending).overlaps(nodes):
             # q(i) is the same for all centres, and is left out.
             distances = distance(0, norms[across].astype(np.int32), block.take(order, axis=1))
             nearest = distances.argmin(axis=1)
@@ -66,14 +84,17 @@ def count_cell_edges(
 def _count_cell_edges(
     graph: GraphStore, nodes: Array, labels: Array, cells: int, rows: slice
 ) -> Array:
-    members = (
-        offsets(np.bincount(labels, minlength=cells)),
-        nodes[np.argsort(labels, kind="stable")],
-    )
-    counts = np.zeros((cells, cells), np.int64)
-    for down, block in overlap_blocks(
-        graph, nodes[rows].astype(np.int64), NodeSets(graph, members)
-    ):
+    counts, own = np.zeros((cells, cells), np.int64), nodes[rows].astype(np.int64)
+    if graph.layout == "lists":
+        cell = np.full(graph.n_columns, -1)
+        cell[nodes] = labels
+        for down, (starts, columns) in read_lists(graph, own):
+            sources, targets = np.repeat(cell[own[down]], np.diff(starts)), cell[columns]
+            np.add.at(counts.reshape(-1), (sources * cells + targets)[targets >= 0], 1)
+        return counts
+    starts = offsets(np.bincount(labels, minlength=cells))
+    members = NodeSets(graph, Lists(starts, nodes[np.argsort(labels, kind="stable")]))
+    for down, block in members.overlaps(own):
         for label, row in zip(labels[rows][down], block, strict=True):
             counts[label] += row
     return counts
@@ -94,7 +115,7 @@ def cover_lower_bounds(graph: GraphStore, nodes: Array, norms: Array, thresholds
     first_holding = np.searchsorted(thresholds, np.arange(min(thresholds[-1], 2 * norms.max()) + 2))
     first_holding = first_holding.astype(np.min_scalar_type(len(thresholds)))
     codes, norms = np.empty((len(pool), len(nodes)), first_holding.dtype), norms.astype(np.int32)
-    for down, block in overlap_blocks(graph, nodes, NodeSets(graph, nodes[pool])):
+    for down, block in NodeSets(graph, nodes[pool]).overlaps(nodes):
         codes[:, down] = first_holding.take(
             distance(norms[down, None], norms[pool], block), mode="clip"
         ).T

@@ -7,11 +7,13 @@ import numpy as np
 from dgraphon.common import Array, Mapper, ceil_div
 from dgraphon.execution.runner import Runner, Task
 from dgraphon.stages.gram import read_tile
-from dgraphon.stages.products import NodeSets, batch_size, overlap_blocks
+from dgraphon.stages.products import NodeSets, batch_size, batches
 from dgraphon.stages.selection import Selection
 from dgraphon.storage.chunks import ChunkedArray
 from dgraphon.storage.folder import Folder
 from dgraphon.storage.graph import offsets
+
+_CHUNKS_READ = 2
 
 
 def write_gram(runner: Runner, selection: Selection, folder: Folder, run: Mapper) -> None:
@@ -35,8 +37,10 @@ def write_gram(runner: Runner, selection: Selection, folder: Folder, run: Mapper
 def _count_column(task: Task, array: ChunkedArray, nodes: Array, column: int) -> None:
     side, nodes = array.chunks[0], nodes.astype(np.int64)
     sets = NodeSets(task.graph, nodes[column * side : (column + 1) * side])
-    for down, block in overlap_blocks(task.graph, nodes, sets):
-        array.write((down.start // side, column), block)
+    for rows in batches(len(nodes), _CHUNKS_READ * side):
+        blocks = np.vstack([block for _, block in sets.overlaps(nodes[rows])])
+        for down in batches(len(blocks), side):
+            array.write(((rows.start + down.start) // side, column), blocks[down])
 
 
 def _copy_column(task: Task, array: ChunkedArray, kept: Array, column: int) -> None:

@@ -1,6 +1,7 @@
-"""Blocks of G and of D, from the graph alone: for questions that come after the analysis."""
+"""Blocks of G and of D from the graph alone, for questions that come after the analysis."""
 
 from collections.abc import Iterator
+from functools import cached_property
 
 import numpy as np
 
@@ -8,6 +9,7 @@ from dgraphon.common import Array, ceil_div
 from dgraphon.kernels.bits import lists_to_bits
 from dgraphon.kernels.distance import distance
 from dgraphon.kernels.gram import count_common, pack_rows
+from dgraphon.kernels.paths import Lists, count_overlaps, transposed
 from dgraphon.kernels.simd import LANES
 from dgraphon.storage.graph import TILE, GraphStore
 
@@ -15,7 +17,7 @@ _BATCH_BYTES = 32 << 20
 
 
 def batch_size(graph: GraphStore) -> int:
-    """Rows of A to hold at once."""
+    """Rows of A to multiply at once."""
     row_bytes = graph.n_columns // 8 if graph.layout == "bits" else 1
     return max(LANES, min(TILE, _BATCH_BYTES // max(1, row_bytes)))
 
@@ -24,41 +26,56 @@ def batches(count: int, size: int) -> Iterator[slice]:
     return (slice(start, min(start + size, count)) for start in range(0, count, size))
 
 
+def fitting(shares: Array) -> Iterator[slice]:
+    """Consecutive stretches whose shares add up to 1 at most, or that have only one."""
+    total, start = np.cumsum(shares), 0
+    while start < len(shares):
+        stop = int(np.searchsorted(total, total[start] - shares[start] + 1, "right"))
+        yield slice(start, stop := max(stop, start + 1))
+        start = stop
+
+
+def read_lists(graph: GraphStore, nodes: Array) -> Iterator[tuple[slice, Lists]]:
+    """The rows of A for ascending nodes, in stretches of a bounded size."""
+    stretches = fitting(4 * (graph.degrees[nodes] + 2) / _BATCH_BYTES)
+    return ((stretch, Lists(*graph.lists(nodes[stretch]))) for stretch in stretches)
+
+
 class NodeSets:
-    """Sets of nodes, in the form in which the graph's rows intersect fastest."""
+    """Sets of nodes, in the form in which the graph's rows intersect them fastest."""
 
-    def __init__(self, graph: GraphStore, sets: Array | tuple[Array, Array]) -> None:
-        """`sets` are ascending nodes, standing for their neighbours, or (starts, members)."""
+    def __init__(self, graph: GraphStore, sets: Array | Lists) -> None:
+        """`sets` are ascending nodes, standing for their rows of A, or lists of members."""
+        self._graph = graph
+        self._count = len(sets.starts) - 1 if isinstance(sets, Lists) else len(sets)
         if graph.layout == "lists":
-            from scipy.sparse import csr_array
-
-            starts, members = sets if isinstance(sets, tuple) else graph.lists(sets)
-            ones, shape = np.ones(len(members), np.int32), (len(starts) - 1, graph.n_columns)
-            self._matrix = csr_array((ones, members.view(np.int32), starts), shape=shape)
-            self._transposed = None
-            return
-        if isinstance(sets, tuple):
-            bits = np.zeros((len(sets[0]) - 1, ceil_div(graph.n_columns, 64)), np.uint64)
+            self._lists = sets if isinstance(sets, Lists) else Lists(*graph.lists(sets))
+        elif isinstance(sets, Lists):
+            bits = np.zeros((self._count, ceil_div(graph.n_columns, 64)), np.uint64)
             lists_to_bits(*sets, bits)
+            self._packed = pack_rows(bits)
         else:
-            bits = graph.bits(sets)
-        self._matrix, self._count, self._packed = None, len(bits), pack_rows(bits)
+            self._packed = pack_rows(graph.bits(sets))
 
-    def overlaps(self, other: "NodeSets") -> Array:
-        """The size of the intersection of each of these sets with each of the others."""
-        if self._matrix is not None:
-            if other._transposed is None:
-                other._transposed = other._matrix.T.tocsr()
-            return np.asarray((self._matrix @ other._transposed).toarray())
-        out = np.empty((len(self._packed.degrees), len(other._packed.degrees)), np.uint32)
-        count_common(self._packed, other._packed, out)
-        return out[: self._count, : other._count].view(np.int32)
+    def overlaps(self, rows: Array) -> Iterator[tuple[slice, Array]]:
+        """For batches of ascending `rows`, how many neighbours each has in each of the sets."""
+        size = batch_size(self._graph)
+        if self._graph.layout == "bits":
+            for batch in batches(len(rows), size):
+                packed = pack_rows(self._graph.bits(rows[batch]))
+                out = np.empty((len(packed.degrees), len(self._packed.degrees)), np.uint32)
+                count_common(packed, self._packed, out)
+                yield batch, out[: batch.stop - batch.start, : self._count].view(np.int32)
+            return
+        for stretch, (starts, items) in read_lists(self._graph, rows):
+            for batch in batches(len(starts) - 1, size):
+                out = np.zeros((batch.stop - batch.start, self._count), np.int32)
+                count_overlaps(Lists(starts[batch.start :], items), self._by_column, out)
+                yield slice(stretch.start + batch.start, stretch.start + batch.stop), out
 
-
-def overlap_blocks(graph: GraphStore, rows: Array, sets: NodeSets) -> Iterator[tuple[slice, Array]]:
-    """For batches of ascending `rows`, how many neighbours each has in each of the sets."""
-    for batch in batches(len(rows), batch_size(graph)):
-        yield batch, NodeSets(graph, rows[batch]).overlaps(sets)
+    @cached_property
+    def _by_column(self) -> Lists:
+        return transposed(self._lists, self._graph.n_columns)
 
 
 def gram_block(graph: GraphStore, rows: Array, columns: Array) -> Array:
@@ -70,7 +87,7 @@ def gram_block(graph: GraphStore, rows: Array, columns: Array) -> Array:
     )
     out = np.empty((len(rows), len(columns)), np.int32)
     for across in batches(len(columns), batch_size(graph)):
-        for down, block in overlap_blocks(graph, rows, NodeSets(graph, columns[across])):
+        for down, block in NodeSets(graph, columns[across]).overlaps(rows):
             out[down, across] = block
     return out.take(row_at, axis=0).take(column_at, axis=1)
 

@@ -14,11 +14,12 @@ from dgraphon.common import Array, ceil_div
 from dgraphon.execution.runner import Runner, Task
 from dgraphon.kernels import sparse_cover as kernels
 from dgraphon.kernels.heap import INDEX
-from dgraphon.kernels.paths import Lists
+from dgraphon.kernels.paths import Lists, new_row
 from dgraphon.kernels.sparse_cover import BLOCK, MAX_LEVELS, Greedy, Levels, Source, Survey
 from dgraphon.planning.tiling import NEAR_PER_EDGE, NEAR_PER_NODE
+from dgraphon.stages.products import fitting
 from dgraphon.stages.records import collect, keyed, save, share, shared
-from dgraphon.stages.sparse.lists import BlockedLists, Items, PathSource, fitting
+from dgraphon.stages.sparse.lists import BlockedLists, Items, PathSource
 from dgraphon.storage.graph import offsets
 
 
@@ -63,7 +64,7 @@ def _cover(runner: Runner, levels: Levels) -> list[Array]:
 
 def _survey(task: Task) -> _Surveyed:
     source, levels = PathSource(task), shared(task, task.stage, Levels)
-    nodes, row, count = source.own_nodes, source.new_row(), len(levels.thresholds)
+    nodes, row, count = source.own_nodes, new_row(source.size), len(levels.thresholds)
     sizes = NEAR_PER_EDGE * source.degrees[nodes] + NEAR_PER_NODE
     near, written = np.empty(int(sizes.sum()) + 1, np.uint32), 0
     first_keys, steps = np.zeros(count, np.int64), np.zeros((3, count + 1), np.int64)
@@ -96,7 +97,7 @@ class _Balls:
         self._is_whole = total == self._room
         self._paths = PathSource(task, task.tiling.held_entries - self._room)
         self._near = BlockedLists(task, survey, self.sizes, self._paths.cuts)
-        self._row = self._paths.new_row()
+        self._row = new_row(self._paths.size)
         self.is_whole = self._is_whole and self._paths.is_whole
 
     def shares(self, nodes: Array, usable: Array) -> Array:

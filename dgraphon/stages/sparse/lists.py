@@ -12,12 +12,12 @@ from dgraphon.execution.runner import Runner, Task
 from dgraphon.kernels.paths import (
     Lists,
     Paths,
-    Row,
     copy_lists,
     count_items,
     sum_over_lists,
     transpose,
 )
+from dgraphon.stages.products import fitting
 from dgraphon.stages.records import collect, joined, load, save, share, shared
 from dgraphon.stages.selection import Selection
 from dgraphon.storage.graph import offsets
@@ -148,9 +148,6 @@ class PathSource:
     def own_nodes(self) -> Array:
         return np.arange(*self.cuts[self._task.index : self._task.index + 2])
 
-    def new_row(self) -> Row:
-        return Row(np.zeros(self.size, np.uint32), np.empty(self.size + 1, np.uint32))
-
     def shares(self, nodes: Array) -> Array:
         """The most of the room that each node's lists can take."""
         if self.is_whole:
@@ -174,12 +171,3 @@ class PathSource:
     @cached_property
     def _everything(self) -> Paths:
         return Paths(self._rows.hold(), self._columns.hold(), np.ones(self.size, bool))
-
-
-def fitting(shares: Array) -> Iterator[slice]:
-    """Consecutive stretches whose shares add up to 1 at most, or that have only one."""
-    total, start = np.cumsum(shares), 0
-    while start < len(shares):
-        stop = int(np.searchsorted(total, total[start] - shares[start] + 1, "right"))
-        yield slice(start, stop := max(stop, start + 1))
-        start = stop

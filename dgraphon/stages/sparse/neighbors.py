@@ -13,7 +13,7 @@ import numpy as np
 from dgraphon.common import Array, aligned, ceil_div
 from dgraphon.execution.runner import Runner, Task
 from dgraphon.kernels.heap import INDEX
-from dgraphon.kernels.paths import Lists, transpose
+from dgraphon.kernels.paths import Lists, new_row, transposed
 from dgraphon.kernels.peaks import (
     COUNT_SHIFT,
     NO_ANCHOR,
@@ -32,8 +32,9 @@ from dgraphon.kernels.sparse_neighbors import (
     Room,
     search,
 )
+from dgraphon.stages.products import fitting
 from dgraphon.stages.records import collect, joined, load_each, save
-from dgraphon.stages.sparse.lists import PathSource, fitting
+from dgraphon.stages.sparse.lists import PathSource
 from dgraphon.stages.twins import Twins
 from dgraphon.storage.graph import offsets
 
@@ -60,7 +61,7 @@ def find_neighbors(runner: Runner, twins: Twins) -> tuple[Array, Array]:
 
 def _find_peaks(task: Task) -> None:
     source = PathSource(task)
-    nodes, row = source.own_nodes, source.new_row()
+    nodes, row = source.own_nodes, new_row(source.size)
     # Counts of paths stay below 2⁴⁸.
     cheapness = (255 - PER_DOUBLING * np.log2(source.paths + 1, dtype=np.float32)).astype(np.uint8)
     peaks = np.zeros((len(nodes), PEAKS), np.int64)
@@ -76,9 +77,7 @@ def _landscape(task: Task, source: PathSource) -> Landscape:
     top = peaks[:, 0].copy()
     highest = top >> COUNT_SHIFT
     columns = Lists(offsets(highest > 0), top[highest > 0].astype(np.uint32))
-    starts = offsets(np.bincount(columns.items, minlength=source.size))
-    owners = Lists(starts, np.empty_like(columns.items))
-    transpose(columns, 0, 0, owners._replace(starts=starts.copy()))
+    owners = transposed(columns, source.size)
     first_low = np.searchsorted(-np.minimum.accumulate(highest), -np.arange(highest.max() + 1))
     return Landscape(peaks, top, source.paths, owners, first_low)
 
@@ -87,8 +86,8 @@ def _search(task: Task) -> _Found:
     source = PathSource(task)
     known, nodes, size = _landscape(task, source), source.own_nodes, source.size
     room = Room(
-        own=source.new_row(),
-        other=source.new_row(),
+        own=new_row(source.size),
+        other=new_row(source.size),
         column=np.empty(size, np.int64),
         ends=np.empty(source.degrees.max() + 1, np.uint32),
         bitmap=np.zeros(ceil_div(size, 64), np.int64),

@@ -6,7 +6,7 @@ import numpy as np
 
 from dgraphon.common import Array
 from dgraphon.execution.runner import Task
-from dgraphon.kernels.paths import SparseRows, count_row
+from dgraphon.kernels.paths import SparseRows, count_row, new_row
 from dgraphon.stages.records import shared
 from dgraphon.stages.sparse.lists import TWINS, PathSource
 from dgraphon.stages.twins import Twins
@@ -33,7 +33,7 @@ def count_rows(task: Task, positions: Array) -> Iterator[tuple[Array, SparseRows
 def each_row(task: Task, positions: Array) -> Iterator[tuple[Array, Array]]:
     """For each position, the columns of its nonzeros in any order, and their counts."""
     source, twins = PathSource(task), shared(task, TWINS, Twins)
-    row, nodes = source.new_row(), twins.stand_in[positions]
+    row, nodes = new_row(source.size), twins.stand_in[positions]
     members, sizes = np.argsort(twins.stand_in, kind="stable"), np.bincount(twins.stand_in)
     starts = offsets(sizes)
     for batch, paths in source.each(nodes):
