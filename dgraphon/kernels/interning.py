@@ -27,6 +27,22 @@ class Texts(NamedTuple):
 
 
 @tight_kernel
+def plain_integers(given: Texts, out: Array) -> bool:
+    """Fill out (texts,) int32, unless some text is not up to 9 digits without a leading zero."""
+    text, offsets = given
+    for k in range(len(out)):
+        start, stop, value = np.uint64(offsets[k]), np.uint64(offsets[k + 1]), 0
+        if stop - start > 9 or (stop - start > 1 and text[start] == 48):
+            return False
+        for i in range(start, stop):
+            if not 48 <= text[i] <= 57:
+                return False
+            value = 10 * value + text[i] - 48
+        out[k] = value
+    return True
+
+
+@tight_kernel
 def text_keys(given: Texts, keys: Array) -> None:
     """Fill keys (texts,) uint64. Equal keys mean equal lengths, and equal texts if short."""
     text, offsets = given

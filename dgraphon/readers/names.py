@@ -16,8 +16,8 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from dgraphon.common import Array
-from dgraphon.kernels.interning import Texts, intern, move_slots, text_keys
-from dgraphon.readers.arrow import from_numpy, is_text, lengths, matches, to_numpy
+from dgraphon.kernels.interning import Texts, intern, move_slots, plain_integers, text_keys
+from dgraphon.readers.arrow import from_numpy, is_text, matches, to_numpy
 from dgraphon.readers.ingest import Ingest
 from dgraphon.readers.weights import Pairs
 
@@ -53,36 +53,23 @@ class Numbering:
         self.path.write_bytes(b"")
 
     def encode(self, ids: pa.Array, side: int) -> Array:
-        if (values := self._direct(ids)) is not None:
+        codes = np.empty(len(ids), np.int32)
+        if not len(ids):
+            return codes
+        given = _texts(ids) if is_text(ids) else None
+        values = to_numpy(ids) if given is None else codes
+        is_integer = given is None or plain_integers(given, codes)
+        if is_integer and values.min() >= 0 and values.max() < self.direct.shape[1]:
             self.direct[side][values] = True
-            return values.astype(np.int32)
-        _, offsets, text = (ids := ids.cast(pa.large_string())).buffers()
-        ends = np.frombuffer(offsets, np.int64, len(ids) + 1, 8 * ids.offset)
-        given = Texts(np.frombuffer(text, np.uint8), ends)
-        # One signature for the kernels, whoever made the buffers.
-        given.text.flags.writeable = given.offsets.flags.writeable = False
-        keys, codes = np.empty(len(ids), np.uint64), np.empty(len(ids), np.int32)
+            return values.astype(np.int32, copy=False)
+        given, keys = given or _texts(ids), np.empty(len(ids), np.uint64)
         text_keys(given, keys)
         with self.lock:
-            self._make_room(len(ids), int(ends[-1] - ends[0]))
+            self._make_room(len(ids), int(given.offsets[-1] - given.offsets[0]))
             self.count = intern(given, keys, self.slots, self.known, self.count, codes)
             self.hashed[side][codes] = True
             self.ingest.require_names(self.count, int(self.known.offsets[self.count]))
         return ~codes
-
-    def _direct(self, ids: pa.Array) -> Array | None:
-        if not len(ids):
-            return np.zeros(0, np.int64)
-        if is_text(ids):
-            sizes = lengths(ids)
-            if sizes.max() > 9 or not ids[0].as_py().isdecimal():
-                return None
-            padded = (to_numpy(pc.starts_with(ids, "0")) & (sizes > 1)).any()
-            if padded or not pc.all(pc.ascii_is_decimal(ids)).as_py():
-                return None
-            ids = ids.cast(pa.int64())
-        values = to_numpy(ids)
-        return values if values.min() >= 0 and values.max() < self.direct.shape[1] else None
 
     def _make_room(self, names: int, size: int) -> None:
         def grown(array: Array, needed: int) -> Array:
@@ -97,7 +84,8 @@ class Numbering:
         self.hashed = grown(self.hashed, names)
         if names > FULLEST_TABLE * len(self.slots):
             larger = np.zeros((2 ** int(names / FULLEST_TABLE).bit_length(), 2), np.uint64)
-            move_slots(self.slots, larger)
+            if self.count:
+                move_slots(self.slots, larger)
             self.slots = larger
 
     def add(self, pairs: Pairs) -> None:
@@ -138,6 +126,20 @@ class Numbering:
                 weights = np.fromfile(file, float, size) if weighted else None
                 yield Pairs(left.take(u), right.take(v), weights)
         self.path.unlink()
+
+
+def _texts(ids: pa.Array) -> Texts:
+    _, offsets, text = (ids := ids.cast(pa.large_string())).buffers()
+    ends = np.frombuffer(offsets, np.int64, len(ids) + 1, 8 * ids.offset)
+    texts = Texts(np.frombuffer(text, np.uint8), ends)
+    # One signature for the kernels, whoever made the buffers.
+    texts.text.flags.writeable = texts.offsets.flags.writeable = False
+    return texts
+
+
+def are_integers(names: pa.Array) -> Array:
+    are_digits = to_numpy(pc.ascii_is_decimal(names))
+    return are_digits if are_digits.all() else matches(names, INTEGER)
 
 
 def integer_names(values: Array) -> pa.Array:

@@ -10,7 +10,7 @@ import pyarrow.compute as pc
 
 from dgraphon.common import Array
 from dgraphon.readers.arrow import from_numpy, from_texts, matches, to_numpy
-from dgraphon.readers.names import INTEGER, NUMBER, Names
+from dgraphon.readers.names import NUMBER, Names, are_integers
 
 AS_TEXT = "Correct or remove the row, or give --ids text to take every id as it is written."
 ERROR_CELL = r"#(N/A|REF!|VALUE!|NAME\?|DIV/0!|NUM!|NULL!)"
@@ -33,7 +33,7 @@ def respelled(names: pa.Array, ids: str | None) -> pa.Array:
 
 def strays(names: Names, ids: str | None) -> tuple[list[str], str] | None:
     """Ids that are probably mistakes, and what is wrong with such an id."""
-    is_integer = matches(names.ids, INTEGER)
+    is_integer = are_integers(names.ids)
     if ids == "text" or is_integer.all():
         return None
 

@@ -1,9 +1,8 @@
 """What only the whole of an edge list can show to be wrong with the reading of its first rows."""
 
-from dgraphon.readers.arrow import matches
 from dgraphon.readers.edge_table import EdgeTable
 from dgraphon.readers.guess.words import are_related, usual_pairs
-from dgraphon.readers.names import INTEGER
+from dgraphon.readers.names import are_integers
 
 FEWEST_ROWS = 10
 
@@ -22,13 +21,13 @@ def check_sides(edges: EdgeTable) -> None:
         raise table.refusal(problem, table.endpoints((u, v)))
     if not shared or is_usual or edges.ingest.options.bipartite is not None:
         return
-    are_integers, (few, many) = matches(ids, INTEGER).all(), sorted((n_left, n_right))
+    is_numbered, (few, many) = are_integers(ids).all(), sorted((n_left, n_right))
     if table.header and not are_related(*names):
-        is_unclear = are_integers or shared < 0.2 * few
+        is_unclear = is_numbered or shared < 0.2 * few
     else:
         # Sides that are each numbered from 1 differ in size, and meet in loops as chance has it.
         is_nested = shared == few < 0.8 * many and (left & right)[:few].all()
-        is_unclear = are_integers and is_nested and edges.loops > max(edges.rows / many / 3, 1)
+        is_unclear = is_numbered and is_nested and edges.loops > max(edges.rows / many / 3, 1)
     if is_unclear:
         both = ids[int((left & right).argmax())].as_py()
         problem = f"The id {both!r} is in both {table.describe(u)} and {table.describe(v)}."

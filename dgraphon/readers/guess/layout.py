@@ -14,7 +14,7 @@ from dgraphon.readers.text.table import Table
 
 DELIMITERS = "\t;,| "
 MOST_TITLES, JUDGED_ROWS = 30, 200
-UNDERLINE = re.compile(r"[-=_:+| ]*|[(\[][^\d]*[)\]]")
+DIGIT, UNDERLINE = re.compile(r"\d"), re.compile(r"[-=_:+| ]*|[(\[][^\d]*[)\]]")
 
 
 def sniff(head: list[Block], options: ReadOptions) -> Table:
@@ -87,11 +87,12 @@ class _Top:
         self.width = Counter(map(len, body)).most_common(1)[0][0]
         columns = list(map(list, zip(*(x[:50] for x in body if len(x) == self.width), strict=True)))
         self.numeric = [k for k, cells in enumerate(columns) if is_numeric(cells)]
-        self.coded = [k for k, cells in enumerate(columns) if all("9" in style(x) for x in cells)]
+        self.coded = [k for k, cells in enumerate(columns) if all(map(DIGIT.search, cells))]
         self.has_numbers = self.numeric[:2] == [0, 1]
         distinct = {tuple(row.cells[:3]) for row in rows}
         self.uses = Counter(cell for cells in distinct for cell in set(cells) if cell)
-        self.styles = Counter(x for cells in distinct for x in set(map(style, cells[:2])))
+        judged = {tuple(row.cells[:2]) for row in rows[:JUDGED_ROWS]}
+        self.styles = Counter(x for cells in judged for x in set(map(style, cells)))
 
     def take_header(self, table: Table, block: Block, is_stated: bool) -> None:
         """The header is the row that names the endpoints, or else may be the first full one."""
@@ -133,7 +134,7 @@ class _Top:
         """Whether a row has words above most columns of numbers, or else of codes."""
         cells = [""] * (len(cells) == self.width - 1 > 1) + cells + [""] * self.width
         judged = [cells[k] for k in self.numeric or self.coded if cells[k]]
-        is_word = (number(x) is None if self.numeric else "9" not in style(x) for x in judged)
+        is_word = (number(x) is None if self.numeric else not DIGIT.search(x) for x in judged)
         return 2 * sum(is_word) > len(judged) and not re.fullmatch(MISSING, judged[-1])
 
     def is_header(self, cells: Cells) -> bool:
@@ -144,7 +145,7 @@ class _Top:
             return self.is_wordy(cells) or not (self._is_like_ids(cells) or self.styles["x"] > 1)
         if self._is_like_ids(cells):
             # The second name may be an id too: that of a matrix's first row, or a word like "date".
-            is_plain = self.width == 2 and "9" not in style("".join(cells))
+            is_plain = self.width == 2 and not DIGIT.search("".join(cells))
             return is_new[0] and (self.width > 3 or is_plain) and self.is_wordy(cells)
         return self.is_wordy(cells) or all(says(cell, NODE) for cell in cells[:2])
 

@@ -159,7 +159,7 @@ class Table:
                 pyarrow.csv.ParseOptions(delimiter=self.delimiter),
                 pyarrow.csv.ConvertOptions(
                     check_utf8=False,
-                    column_types=dict.fromkeys(names, pa.string()),
+                    column_types=dict.fromkeys(names, pa.large_string()),
                     include_columns=[names[k] for k in wanted],
                 ),
             )
