@@ -63,7 +63,7 @@ class EdgeTable:
         if not self.rows:
             raise InputError(NO_EDGES)
         self._close()
-        if stray := spelling.strays(self.names, ingest.options.ids):
+        if stray := spelling.strays(self.names, ingest.options.ids, self.rows):
             name, place = self.place_of(stray[0]) or (stray[0][0], "some row")
             raise InputError(f"The id {name!r:.60} at {place} {stray[1]}")
         table = columns.table
@@ -143,7 +143,8 @@ class EdgeTable:
         ids, left, right = self.names
         if alike := spelling.near_twins(ids):
             self.ingest.notes.append(
-                f"{alike:,} id(s) differ from another only in case or form; each is a node."
+                f"{len(alike):,} ids, such as {alike[0]!r:.40} and {alike[1]!r:.40}, differ "
+                "only in case or form. Each is a node."
             )
         if not (as_text or self.has_text):
             with contextlib.suppress(pa.ArrowInvalid):

@@ -7,6 +7,7 @@ import io
 import re
 import shutil
 import tempfile
+import zipfile
 from collections.abc import Iterator
 from dataclasses import dataclass, field
 from pathlib import Path, PurePosixPath
@@ -30,13 +31,15 @@ def reaching(name: str, is_local: bool = True) -> Iterator[None]:
         raise
     except ImportError as error:
         raise InputError(f"Reading {name} needs another library: {error}") from None
-    except FileNotFoundError:
-        raise InputError(f"No such file or folder: {name}") from None
     except Exception as error:
-        kind = type(error).__name__
+        # fsspec says "not found" of any failed HTTP request.
+        status = getattr(error.__cause__ or error, "status", None) or 0
+        if isinstance(error, FileNotFoundError) and status < 500 and status != 429:
+            raise InputError(f"No such file or folder: {name}") from None
+        kind = f"HTTP status {status}" if status else type(error).__name__
         if isinstance(error, PermissionError) or "Credentials" in kind:
             raise InputError(f"Cannot open {name}: permission denied.") from None
-        if is_local or isinstance(error, ValueError | TypeError):
+        if is_local or isinstance(error, ValueError | TypeError | zipfile.BadZipFile):
             raise InputError(f"Cannot open {name}: {kind}.") from None
         raise ClusterError(f"The store that holds {name} failed ({kind}). Try again.") from None
 

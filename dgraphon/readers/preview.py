@@ -7,6 +7,9 @@ import re
 from collections.abc import Iterable, Mapping
 from typing import Any
 
+import numpy as np
+
+from dgraphon.common import Array
 from dgraphon.errors import InputError
 from dgraphon.readers.arrow import number
 
@@ -21,6 +24,12 @@ NO_EDGES = "The table has no edges: it is empty, or has only a header."
 def is_numeric(cells: Cells, share: float = 0.6) -> bool:
     filled = [cell for cell in cells[:: len(cells) // 200 + 1] if not re.fullmatch(MISSING, cell)]
     return bool(filled) and sum(number(cell) is not None for cell in filled) >= share * len(filled)
+
+
+def is_numbered(names: Iterable[object]) -> bool:
+    """From 0 or 1, perhaps as V1, V2 and so on."""
+    numbers = [re.sub(r"^[VX]", "", str(name)) for name in names]
+    return any(numbers == [str(k + start) for k in range(len(numbers))] for start in (0, 1))
 
 
 def likeness(a: Iterable[str], b: Iterable[str]) -> float:
@@ -61,6 +70,16 @@ class Preview:
 
     def share(self, k: int, pattern: str) -> float:
         return sum(map(bool, map(re.compile(pattern).fullmatch, self.columns[k]))) / self.rows
+
+    def is_key(self, k: int) -> bool:
+        """Whether each row has a value of its own."""
+        return len(self.values[k]) == self.rows
+
+    def numbers(self, k: int) -> Array:
+        return np.array([number(cell) or 0 for cell in self.columns[k]])
+
+    def ascends(self, k: int) -> bool:
+        return bool((np.diff(self.numbers(k)) >= 0).all())
 
     def likeness(self, pair: Pair) -> float:
         return likeness(*(self.values[k] for k in pair))

@@ -74,6 +74,10 @@ DOUBTS = {
         PLAIN + "1,100000\n2,1e+05\n",
         *("'1e.05'.*--ids numbers", {"ids": "numbers"}, 26, M + 2),
     ),
+    "a marker": (PLAIN + "3,-1\n", f"line {M + 1}.*missing", {"ids": "text"}, 26, M + 1),
+    "a count of rows": (rows("n{} n{}") + f"{M} rows\n", "footer", {"ids": "text"}, 27, M + 1),
+    "coordinates of a rectangle": ("row,col\n" + rows("{},{}", VISITS), *SIDES),
+    "a header like the ids": ("X1,X2\n" + rows("G{},G{}"), "--header", {"header": True}, 25, M),
     "numbered columns": ("0,1\n" + PLAIN, "--header", {"header": True}, 25, M),
     "a size line": (
         f"25 {M}\n" + rows("{} {}") + rows("{1} {0}"),
@@ -105,9 +109,13 @@ def test_a_doubt_is_refused_and_an_option_settles_it(read_text, name):
         "from,type,weight\n" + rows("{},kin,0.{}"),
         rows("0.{}1,0.{}3,0.5"),
         rows("n{},n{},n{k},n{odd}"),
+        "who,friend1,friend2\n"
+        + "".join(f"p{u},p{(u + 1) % 9},p{(u + 4) % 9}\n" for u in range(9)),
+        rows("{k} {odd}"),
+        ",wet,dry\n" + rows("plant{k},{},{}"),
         "".join(f"{u} {(u + 1) % 30} {(7 * u + 3) % 30}\n" for u in range(30)),
     ],
-    ids=["nodes", "classes", "one end", "a lost end", "points", "neighbours", "two neighbours"],
+    ids=lambda text: text.partition("\n")[0],
 )
 def test_other_tables_are_not_read_as_edges(read_text, text):
     with pytest.raises(InputError, match="The table starts"):

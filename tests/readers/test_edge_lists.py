@@ -53,7 +53,7 @@ FORMS = {
     "pandas defaults": lambda t: ",0,1\n" + each(t, "{k},{},{}"),
     "gephi": lambda t: "Source,Target,Type,Id,Label,Weight\n" + each(t, "{},{},Directed,{k},,1"),
     "time from zero": lambda t: "a,b,time\n" + each(t, "{},{},{k}"),
-    "named time first": lambda t: "time,x,y\n" + each(t, "{k},{},{}"),
+    "named time first": lambda t: "time,i,j\n" + each(t, "{k},{},{}"),
     "dates first": lambda t: each(t, "2020-01-0{k} 10:00,{},{}"),
     "attributes": lambda t: "from,km,to,from_type,to_type\n" + each(t, "{},9,{},x,y"),
     "title with a comma": lambda t: "Friends, as of 2020\nsource,target\n" + t,

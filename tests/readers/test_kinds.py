@@ -30,6 +30,11 @@ def named(a):
     return pd.DataFrame(a * 1).rename(index="n{}".format, columns=(columns + "{}").format)
 
 
+def pivot(a):
+    table = pd.DataFrame(a * 2).rename(index=lambda k: 7 * k + 5, columns=lambda k: 7 * k + 5)
+    return table.rename_axis(index="user", columns="item")
+
+
 def lines(a, form, shift=0):
     return "".join(form.format(u + 1, v + 1 + shift) + "\n" for u, v in np.argwhere(a))
 
@@ -63,6 +68,7 @@ WRITERS = {
     "a.xlsx": lambda p, a: frame(a).to_excel(p, index=False),
     "matrix.txt": lambda p, a: np.savetxt(p, a, fmt="%d"),
     "named.csv": lambda p, a: named(a).to_csv(p),
+    "pivot.csv": lambda p, a: pivot(a).to_csv(p),
     "named.parquet": lambda p, a: named(a).to_parquet(p),
     "sparse.mtx": lambda p, a: scipy.io.mmwrite(p, sp.coo_array(a * 1)),
     "dense.mtx": lambda p, a: scipy.io.mmwrite(p, a * 1),
@@ -86,6 +92,8 @@ OBJECTS = {
     "edge index": lambda a: np.argwhere(a).T,
     "frame": frame,
     "matrix frame": named,
+    "pivot": pivot,
+    "pivot in columns": lambda a: pivot(a).reset_index().rename_axis(columns=None),
     "networkx": network,
     "igraph": lambda a: igraph.Graph.from_networkx(network(a)),
 }

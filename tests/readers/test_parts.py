@@ -1,5 +1,9 @@
 """Sources in several files, and files that change or fail while they are read."""
 
+import http.server
+import threading
+from functools import partial
+
 import fsspec
 import pandas as pd
 import pytest
@@ -97,3 +101,27 @@ def test_a_failing_store_is_not_blamed_on_the_file(read, memory, monkeypatch, na
     monkeypatch.setattr(MemoryFile, "readinto", lambda *x: next(reads, unavailable)(*x))
     with pytest.raises(ClusterError, match="Try again"):
         read(url)
+
+
+def test_a_web_server_and_a_chained_url(read, tmp_path):
+    class Handler(http.server.SimpleHTTPRequestHandler):
+        def send_head(self):
+            return self.send_error(503) if "busy" in self.path else super().send_head()
+
+        def log_message(self, *given):
+            pass
+
+    pytest.importorskip("aiohttp")
+    frame = pd.DataFrame({"from": list("ab"), "to": list("bc")})
+    for name in ("a.csv.gz", "a.csv.zip"):
+        frame.to_csv(tmp_path / name, index=False)
+    assert read(f"zip://a.csv::{tmp_path}/a.csv.zip").pairs == {"ab", "bc"}
+    with http.server.HTTPServer(("127.0.0.1", 0), partial(Handler, directory=tmp_path)) as server:
+        threading.Thread(target=server.serve_forever, args=(0.01,), daemon=True).start()
+        url = f"http://127.0.0.1:{server.server_port}"
+        assert read(f"{url}/a.csv.gz").pairs == read(f"{url}/a.csv.zip").pairs == {"ab", "bc"}
+        with pytest.raises(ClusterError, match="status 503"):
+            read(f"{url}/busy.csv")
+        with pytest.raises(InputError, match="No such file"):
+            read(f"{url}/none.csv")
+        server.shutdown()

@@ -8,6 +8,7 @@ from collections.abc import Sequence
 from typing import TypeVar
 
 from dgraphon.errors import InputError
+from dgraphon.readers.preview import is_numbered
 
 Name = TypeVar("Name")
 
@@ -31,9 +32,9 @@ def square_ids(
     refuse_repeats(rows, columns)
     if not rows or not columns or are_named_alike(rows, columns):
         return rows or columns
-    if in_order and (_is_numbered(columns) or all(map(_is_rewritten, rows, columns))):
+    if in_order and (is_numbered(columns) or all(map(_is_rewritten, rows, columns))):
         return rows
-    if in_order and _is_numbered(rows):
+    if in_order and is_numbered(rows):
         return columns
     names = set(map(str, columns))
     stray = next(str(row) for row in rows if str(row) not in names)
@@ -41,12 +42,6 @@ def square_ids(
         f"The row {stray!r} of the matrix has no column of that name. If rows and columns are two "
         "kinds of node, give --bipartite. If this is an edge list, give --columns."
     )
-
-
-def _is_numbered(names: Sequence[object]) -> bool:
-    """From 0 or 1, perhaps as V1, V2 and so on."""
-    numbers = [re.sub(r"^[VX]", "", str(name)) for name in names]
-    return any(numbers == [str(k + start) for k in range(len(names))] for start in (0, 1))
 
 
 def _is_rewritten(label: object, name: object) -> bool:

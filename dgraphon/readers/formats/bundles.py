@@ -246,7 +246,8 @@ def read_xlsx(ingest: Ingest, file: File) -> GraphStore:
             sheet.reset_dimensions()
             if any(value is not None for row in sheet.values for value in row):
                 sheets[sheet.title] = sheet, width
-        sheet, width = sheets[_select(ingest, file.name, list(sheets))]
+        tables = [title for title, (_, width) in sheets.items() if width != 1]
+        sheet, width = sheets[_select(ingest, file.name, list(sheets), tables)]
         with path.open("w", encoding="utf-8", newline="") as out:
             rows = (as_cells(row) + [""] * (width - len(row)) for row in sheet.values)
             csv.writer(out).writerows(rows)

@@ -32,7 +32,11 @@ def read_delimited(ingest: Ingest, files: list[File]) -> GraphStore:
     # A first part may hold nothing but the header that the next one repeats.
     model = next((b for b in head if b.data.startswith(opening) and b.data != opening), head[0])
     model = model if model.line == 1 else head[0]
-    table = sniff([block for block in head if block.file == model.file], options)
+    # Excel reads the delimiter from a first line such as sep=;
+    hint = re.match(rb'"?sep=(.)"?\s*\n', opening)
+    start, stated = 1 + max(options.skip_rows or 0, bool(hint)), hint[1].decode() if hint else None
+    top = [block for block in head if block.file == model.file]
+    table = sniff(top, options, start, options.separator or stated)
     if table.width < 2:
         raise InputError(
             f"{files[0].name} has one cell a row, but an edge needs two endpoints. Give "

@@ -17,13 +17,20 @@ from dgraphon.readers.dense import write_dense
 from dgraphon.readers.edge_table import Columns, EdgeTable
 from dgraphon.readers.formats.axes import are_named_alike, refuse_repeats, square_ids
 from dgraphon.readers.formats.graphs import plain_ids
-from dgraphon.readers.guess.columns import JUDGED_COLUMNS, WIDEST_LIST, choose_columns, is_matrix
+from dgraphon.readers.guess.columns import (
+    JUDGED_COLUMNS,
+    WIDEST_LIST,
+    choose_columns,
+    has_row_labels,
+    is_matrix,
+)
 from dgraphon.readers.guess.doubts import check_sides
 from dgraphon.readers.ingest import Ingest
 from dgraphon.readers.preview import PREVIEW_ROWS, Preview, as_cells
 from dgraphon.storage.graph import GraphStore
 
 BATCH_ROWS = 2**17
+JUDGED_ROWS = 200
 Parts = Callable[[tuple[int, ...]], Iterable[list[pa.Array]]]
 """Starts a pass over some columns of a table."""
 
@@ -49,19 +56,22 @@ def holds_matrix(ingest: Ingest, frame: Any) -> bool:
     labelled = _labelled(frame)
     if not all(dtype.kind in "biuf" for dtype in labelled.dtypes):
         return options.format == "matrix"
-    is_named = not all(isinstance(name, int | np.integer) for name in labelled.index)
-    if is_named and are_named_alike(labelled.index, labelled.columns) and not options.format:
+    axes = labelled.index, labelled.columns
+    # A pivot table names its axis of columns.
+    is_named = bool(axes[1].name) or axes[0].dtype.kind not in "iuM"
+    if is_named and are_named_alike(*axes) and not options.format:
         return options.columns is None
-    values = _preview(labelled.iloc[: labelled.shape[1] + 200, :JUDGED_COLUMNS])
-    return is_matrix(options, values, labelled.shape[1], is_named and labelled.index.is_unique)
+    values = _preview(labelled.iloc[: labelled.shape[1] + JUDGED_ROWS, :JUDGED_COLUMNS])
+    return is_matrix(options, values, labelled.shape[1], is_named and axes[0].is_unique)
 
 
 def _labelled(frame: Any) -> Any:
-    first = frame.iloc[:, 0] if frame.shape[1] else None
-    if first is None or not first.is_unique:
+    """The frame with its first column as its index, if that holds the labels of rows."""
+    if frame.shape[1] < 2 or frame.index.dtype.kind not in "iu" or frame.columns.name:
         return frame
-    counts = frame.shape[1] == len(frame) + 1 and are_named_alike(first, frame.columns[1:])
-    return frame.iloc[:, 1:].set_axis(first) if first.dtype.kind not in "biuf" or counts else frame
+    top = _preview(frame.iloc[: frame.shape[1] + JUDGED_ROWS, :WIDEST_LIST])
+    has_labels = top.is_key(0) and has_row_labels(top, frame.shape[1])
+    return frame.iloc[:, 1:].set_axis(frame.iloc[:, 0]) if has_labels else frame
 
 
 def _preview(frame: Any) -> Preview:

@@ -5,7 +5,7 @@ from __future__ import annotations
 import itertools
 import numbers
 from collections.abc import Iterable, Iterator, Mapping, Sequence
-from typing import Any, NamedTuple
+from typing import Any
 
 import numpy as np
 
@@ -21,15 +21,8 @@ EDGES_PER_BATCH = 2**16
 SIDE_ATTRIBUTES = ("bipartite", "type")
 SIDE_VALUES = {"0": False, "0.0": False, "false": False, "1": True, "1.0": True, "true": True}
 Ids = Sequence[str | int]
-
-
-class Edge(NamedTuple):
-    u: int
-    v: int
-    weight: Any = None
-    """None counts as 1."""
-    is_mutual: bool = False
-    """An undirected edge in a directed graph."""
+Edge = tuple[int, int, Any, bool]
+"""Two nodes, a weight (None counts as 1), and whether it is undirected in a directed graph."""
 
 
 def plain_ids(names: Iterable[Any]) -> list[str | int]:
@@ -82,13 +75,11 @@ def write_igraph(ingest: Ingest, graph: Any, ids: Ids | None, weights: list[Any]
     return write_declared(ingest, ids, batched(ingest, edges, ids), right_side(ingest, attributes))
 
 
-def batched(
-    ingest: Ingest, edges: Iterable[tuple[int, int, Any, bool]], ids: Ids
-) -> Iterator[Pairs]:
-    """Edges one at a time, each with the fields of an `Edge`, as the batches of the weight rule."""
+def batched(ingest: Ingest, edges: Iterable[Edge], ids: Ids) -> Iterator[Pairs]:
+    """Edges one at a time, as the batches of the weight rule."""
     remaining, weighted, count = iter(edges), False, 0
     while batch := list(itertools.islice(remaining, EDGES_PER_BATCH)):
-        if ingest.options.directed:
+        if ingest.options.directed or not ingest.rule.sums:
             batch += [(v, u, w, False) for u, v, w, is_mutual in batch if is_mutual and u != v]
         u, v, given, _ = zip(*batch, strict=True)
 
@@ -124,8 +115,17 @@ def write_declared(
         nodes = ingest.two_sides([ids[k] for k in order], n_left)
         if nodes.n_left is not None and (is_declared or options.bipartite):
             return write_pairs(ingest, nodes, _across(batches, ids, on_right, np.argsort(order)))
-        ingest.sides = None if is_declared else (n_left, n - n_left)
+        if not is_declared:
+            ingest.sides, batches = (n_left, n - n_left), _watched(ingest, batches, on_right)
     return write_pairs(ingest, Nodes(n, None if isinstance(ids, range) else ids), batches)
+
+
+def _watched(ingest: Ingest, batches: Iterable[Pairs], on_right: Array) -> Iterator[Pairs]:
+    """An attribute gives two sides only while no edge lies within one."""
+    for pairs in batches:
+        if (on_right[pairs.u] == on_right[pairs.v]).any():
+            ingest.sides = None
+        yield pairs
 
 
 def _across(batches: Iterable[Pairs], ids: Ids, on_right: Array, places: Array) -> Iterator[Pairs]:

@@ -195,7 +195,7 @@ def _write(
     graphs.plain_ids(ids)
     ingest.directed = mixed = any(link[3] for link in links)
 
-    def edges() -> Iterator[tuple[int, int, Any, bool]]:
+    def edges() -> Iterator[graphs.Edge]:
         for source, target, weight, directed in links:
             if source not in places or target not in places:
                 raise InputError(

@@ -12,7 +12,7 @@ from dgraphon.errors import InputError
 from dgraphon.readers.arrow import from_texts, numbers
 from dgraphon.readers.dense import dense_spill
 from dgraphon.readers.formats.axes import are_named_alike, refuse_repeats, square_ids
-from dgraphon.readers.guess.columns import JUDGED_COLUMNS, is_matrix
+from dgraphon.readers.guess.columns import JUDGED_COLUMNS, has_row_labels, is_matrix
 from dgraphon.readers.ingest import Ingest
 from dgraphon.readers.preview import Cells, Preview
 from dgraphon.readers.text.blocks import Block
@@ -28,24 +28,25 @@ class Grid:
         self.end = table.width
         while self.end > 1 and not (preview.values[self.end - 1] or preview.names[self.end - 1]):
             self.end -= 1
-        names = preview.names[1 : self.end]
-        self.is_labelled_alike = len(preview.values[0]) == preview.rows > 2 and (
-            2 * len(preview.values[0].intersection(names)) > preview.rows
-        )
-        has_corner = bool(preview.header) and not preview.names[0]
-        self.first = int(has_corner or self.is_labelled_alike or not preview.is_numeric(0))
+        self.first = int(has_row_labels(preview, self.end))
         self.names = preview.header and preview.header[self.first : self.end]
 
     def is_matrix(self, ingest: Ingest) -> bool:
         preview, options = self.preview, ingest.options
         judged = preview.columns[self.first : min(self.end, JUDGED_COLUMNS)]
-        values = Preview(self.names and self.names[: len(judged)], judged)
-        if self.is_labelled_alike and not (options.format or options.columns is not None):
-            return all(map(values.is_numeric, range(len(judged))))
-        has_labels = len(preview.values[0]) == preview.rows and not preview.is_numeric(0)
-        if self.first and len(preview.values[0]) < preview.rows != self.end - 1:
+        names = self.names and self.names[: len(judged)]
+        if self.first and not (preview.is_key(0) or preview.rows == self.end - 1):
             return options.format == "matrix"
-        return is_matrix(options, values, self.end - self.first, has_labels)
+        is_named = bool(self.first) and not preview.is_numeric(0)
+        is_sure = (
+            self.first and self.names and preview.rows > 2 and preview.values[0] <= set(self.names)
+        )
+        return is_matrix(
+            options,
+            Preview(None if is_sure else names, judged),
+            self.end - self.first,
+            is_named or bool(is_sure),
+        )
 
     def read(self, ingest: Ingest, every: Iterable[Block]) -> GraphStore:
         n, top, labels, names = self.end - self.first, 0, list[str](), self.names or None

@@ -19,7 +19,7 @@ from dgraphon.storage.graph import GraphStore, check_size
 EDGE_SECTIONS = ("*arcs", "*edges", "*arcslist", "*edgeslist", "*matrix")
 VERTICES = re.compile(rb"(?im)^[ \t]*\*vertices")
 # A section of arcs that is not empty.
-ARCS = re.compile(rb"(?i)\*(arcs|arcslist|matrix)\b.*\n(?!\s*\*)")
+ARCS = re.compile(rb"(?i)\*(arcs|arcslist|matrix)\b.*\n(?=\s*[^*\s])")
 
 
 def read_pajek(ingest: Ingest, file: File) -> GraphStore:
@@ -33,7 +33,7 @@ def read_pajek(ingest: Ingest, file: File) -> GraphStore:
     ):
         ingest.notes.append("Some vertices share a label, so the ids are the vertex numbers.")
         names = ingest.numbered(len(names))
-    ingest.directed = reader.has_arcs and not split
+    ingest.directed = reader.has_arcs
     pairs = batched(ingest, itertools.chain(first, edges), names)
     on_right = np.arange(len(names)) >= split if 0 < split < len(names) else None
     return write_declared(ingest, names, pairs, on_right, is_declared=True)
@@ -45,7 +45,8 @@ class _Pajek:
         self.names: list[str] = []
         self.section, self.rows, self.first_mode = "", 0, 0
         # Whether an *Edges section is all there is must be known before its rows are read.
-        self.has_arcs = any(ARCS.search(block.data) for block in blocks(ingest, file))
+        data = itertools.pairwise(itertools.chain([b""], (b.data for b in blocks(ingest, file))))
+        self.has_arcs = any(ARCS.search(before[-200:] + now) for before, now in data)
 
     def edges(self) -> Iterator[Edge]:
         for block in blocks(self.ingest, self.file):
@@ -60,7 +61,8 @@ class _Pajek:
                         self._begin(cells)
                     else:
                         is_mutual = self.has_arcs and self.section.startswith("*edges")
-                        yield from (Edge(*edge, is_mutual) for edge in self._row(cells))
+                        for u, v, weight in self._row(cells):
+                            yield u, v, weight, is_mutual
                         self.rows += 1
                 except (IndexError, ValueError) as error:
                     cause = "the row is truncated" if isinstance(error, IndexError) else error

@@ -8,36 +8,33 @@ from dgraphon.errors import InputError
 from dgraphon.readers.arrow import number
 from dgraphon.readers.guess.words import NODE, WEIGHT, Cells, says, style, usual_pairs
 from dgraphon.readers.options import ReadOptions
-from dgraphon.readers.preview import MISSING, is_numeric, likeness
+from dgraphon.readers.preview import MISSING, is_numbered, is_numeric, likeness
 from dgraphon.readers.text.blocks import Block, Row, first_rows
 from dgraphon.readers.text.table import Table
 
 DELIMITERS = "\t;,| "
 MOST_TITLES, JUDGED_ROWS = 30, 200
-DIGIT, UNDERLINE = re.compile(r"\d"), re.compile(r"[-=_:+| ]*|[(\[][^\d]*[)\]]")
+DIGIT, STEM, HASHTAG = map(re.compile, (r"\d", r"\d+|^\w$", r"[#%][^\W\d]\w*"))
+UNDERLINE = re.compile(r"[-=_:+| ]*|[(\[][^\d]*[)\]]")
 
 
-def sniff(head: list[Block], options: ReadOptions) -> Table:
-    skipped, block = options.skip_rows or 0, head[0]
-    stated = re.match(rb'"?sep=(.)"?\s*\n', block.data)
-    start = 1 + max(skipped, bool(stated))
-    delimiter = options.separator or (stated[1].decode() if stated else _delimiter(head, start))
+def sniff(head: list[Block], options: ReadOptions, start: int, stated: str | None) -> Table:
+    """The layout of the rows from line ``start`` on, whose delimiter may be ``stated``."""
+    block, delimiter = head[0], stated or _delimiter(head, start)
     every, comments = first_rows(head, delimiter, start), options.comments
     # Names may start with # or %, as they do where such a name comes second in a row.
-    if comments is None and any(
-        re.fullmatch(r"[#%][^\W\d]\w*", x) for r in every for x in r.cells[1:2]
-    ):
-        comments = False
+    seconds = (row.cells[1] for row in every if len(row.cells) > 1)
+    comments = False if comments is None and any(map(HASHTAG.fullmatch, seconds)) else comments
     if not (rows := [row for row in every if comments is False or not row.marked] or every[1:]):
         raise InputError(f"{block.file.name} has no edges: it is empty, or has only comments.")
     top = _Top(rows)
-    table = Table(delimiter, top.width, start, block.file.path, skipped, numeric=top.has_numbers)
+    table = Table(delimiter, top.width, start, block.file.path, numeric=top.has_numbers)
     table.comments = True if table.numeric and comments is None else comments
     if options.header is not False and not _take_commented_header(table, block, rows[0]):
         by_name = any(not str(name).isdecimal() for name in options.column_list[:2])
         top.take_header(table, block, options.header or by_name)
     table.preamble = [row.cells for row in every if row.line < table.start]
-    table.is_other_header = top.is_header
+    table.skipped, table.is_other_header = options.skip_rows or 0, top.is_header
     if table.header:
         table.width = top.width if delimiter == " " else max(top.width, len(table.header))
         table.header_repeats = bool(usual_pairs(table.header, False)) or top.is_wordy(table.header)
@@ -93,23 +90,16 @@ class _Top:
         self.uses = Counter(cell for cells in distinct for cell in set(cells) if cell)
         judged = {tuple(row.cells[:2]) for row in rows[:JUDGED_ROWS]}
         self.styles = Counter(x for cells in judged for x in set(map(style, cells)))
+        self.ids = {cell for cells in body for cell in cells[:2]}
 
     def take_header(self, table: Table, block: Block, is_stated: bool) -> None:
         """The header is the row that names the endpoints, or else may be the first full one."""
-        top = [row.cells for row in self.rows[:MOST_TITLES]]
-        filled = max(2, sum(map(bool, self.rows[-1].cells)) - 1)
+        top, width = [row.cells for row in self.rows[:MOST_TITLES]], self.width
+        filled, least = max(2, sum(map(bool, self.rows[-1].cells)) - 1), min(width, 3)
         # R leaves out the corner above the row names.
-        fits = [
-            k
-            for k, x in enumerate(top)
-            if len(x) >= self.width - 1 and not any(x[self.width + 1 :])
-        ]
-        named = (k for k in fits if usual_pairs(top[k], short=False) and self.is_header(top[k]))
-        full = (
-            k
-            for k in fits
-            if sum(map(bool, top[k])) >= filled and len(top[k]) >= min(self.width, 3)
-        )
+        fits = {k: x for k, x in enumerate(top) if len(x) >= width - 1 and not any(x[width + 1 :])}
+        named = (k for k, x in fits.items() if usual_pairs(x, short=False) and self.is_header(x))
+        full = (k for k, x in fits.items() if sum(map(bool, x)) >= filled and len(x) >= least)
         at = next(chain(named, full), 0)
         has_header = is_stated or self.is_header(top[at]) or self._labels_a_matrix(at)
         above = len(list(takewhile(lambda cells: self._is_title(cells, has_header), top[:at])))
@@ -122,7 +112,8 @@ class _Top:
             rules = takewhile(lambda cells: all(map(UNDERLINE.fullmatch, cells)), top[at + 1 :])
             table.header, above = top[at], at + 1 + len(list(rules))
         elif not self.numeric:
-            table.may_have_header = bool(usual_pairs(top[at])) or not self._is_like_ids(top[at])
+            is_pair = bool(re.match(r"(.*)1,\1[2]$", ",".join(top[at][:2])))
+            table.may_have_header = is_pair or not self._is_like_ids(top[at])
         table.start = self.rows[above - 1].line + 1 if above else table.start
 
     def _is_like_ids(self, cells: Cells) -> bool:
@@ -142,7 +133,8 @@ class _Top:
         if any(is_new) and usual_pairs(cells, short=False):
             return True
         if usual_pairs(cells):
-            return self.is_wordy(cells) or not (self._is_like_ids(cells) or self.styles["x"] > 1)
+            stems = {STEM.sub("", x) for x in self.ids if not x.isdecimal()}
+            return self.is_wordy(cells) or (all(is_new) and STEM.sub("", cells[0]) not in stems)
         if self._is_like_ids(cells):
             # The second name may be an id too: that of a matrix's first row, or a word like "date".
             is_plain = self.width == 2 and not DIGIT.search("".join(cells))
@@ -153,22 +145,18 @@ class _Top:
         """A row that cannot be an edge. Without a header below it, it must be a phrase."""
         phrase, is_lone = " ".join(cells).split(), sum(map(bool, cells)) == 1
         if has_header:
-            is_alike = len(cells) == self.width and all(
-                self.styles[style(x)] > 1 for x in cells[:2]
-            )
-            return is_lone or not (is_alike or self._is_like_ids(cells))
+            is_alike = set(map(style, cells[:2])) <= set(map(style, self.ids))
+            return is_lone or len(cells) != self.width or not (is_alike or self._is_like_ids(cells))
         is_phrase = len(phrase) > 1 and number(phrase[0]) is None and self.uses[cells[0]] <= 1
         return is_phrase and (is_lone or self.has_numbers)
 
     def _labels_a_matrix(self, k: int) -> bool:
-        """Whether a row counts the columns, or stands above the distinct labels of rows."""
+        """Whether a row of numbers names the columns: above distinct labels, or by counting."""
         cells, below = self.rows[k].cells, [row.cells[0] for row in self.rows[k + 1 :]]
-        counting = [[str(first + i) for i in range(len(cells))] for first in (0, 1)]
-        if len(set(below)) == len(below) > 2 < len(cells) and (
-            not cells[0] or set(below) <= set(cells)
-        ):
-            is_index = len(cells) > 3 or cells[1:] == counting[0][:-1] or not is_numeric(cells)
-            return is_index if not cells[0] else number(cells[0]) is None or len(cells) < self.width
-        if len(cells) > 3 and cells in counting:
-            return len(below) == len(cells) or len(cells) > 5
-        return cells == counting[0] and bool(below) and not {0, 1} & set(self.numeric)
+        has_corner = number(cells[0]) is None or len(cells) < self.width
+        if not (has_corner and len(set(below)) == len(below) > 2 < len(cells)):
+            return is_numbered(cells) and (len(below) == len(cells) > 3 or len(cells) > 5)
+        if not cells[0]:
+            return len(cells) > 3 or cells[1:] == ["0", "1"] or not is_numeric(cells)
+        names = [int(cell) for cell in cells[1:] if cell.isdecimal()]
+        return set(below) <= set(cells) or (names == sorted(set(names)) and len(names) > 3)

@@ -21,7 +21,8 @@ WEIGHT = (
 )
 # Columns that describe a row, and whose zeros say nothing about its being an edge.
 ASIDE = (
-    r"|index|idx|unnamed \d+|null dask index|index level \d+|edge|(edge|row) id|no|nr|(.* )?type"
+    r"|index|idx|unnamed \d+|null dask index|index level \d+|edge|(edge|row) id|no|nr|remarks|notes"
+    r"|(.* )?(type|kind|relation)"
     r"|(.* )?(t|ts|time|timestamp|date|datetime|day|month|year|epoch|step|frame|when)"
 )
 NODE = (
@@ -63,12 +64,11 @@ def usual_pairs(header: Cells, short: bool = True) -> list[tuple[int, int]]:
 
 def are_related(first: str, second: str) -> bool:
     """Whether two names differ only by a number or a letter, as bank1 and bank2 do."""
-    ends = rf"\d+|\w|start|end|{re.sub('[- ]', '|', USUAL_PAIRS)}"
+    ends = rf"\d+|[a-w]|start|end|{re.sub('[- ]', '|', USUAL_PAIRS)}"
     a, b = ([x for x in words(name) if not re.fullmatch(ends, x)] for name in (first, second))
     return a == b and (bool(a) or len(first + second) < 7 or "start" in words(first))
 
 
 def style(cell: str) -> str:
-    """``AB0`` and ``CD12`` are both ``A9``; ``Ann Lee`` is ``Aa Aa``; a lone letter is ``x``."""
-    marks = re.sub(r"[^\W\dA-Z]+", "a", re.sub(r"[A-Z]+", "A", re.sub(r"\d+", "9", cell)))
-    return "x" if len(cell) == 1 and cell.isalpha() else marks
+    """``AB0`` and ``CD12`` are both ``A9``; ``Ann Lee`` is ``Aa Aa``."""
+    return re.sub(r"[^\W\dA-Z]+", "a", re.sub(r"[A-Z]+", "A", re.sub(r"\d+", "9", cell)))
