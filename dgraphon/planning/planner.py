@@ -8,13 +8,15 @@ from dgraphon.errors import ResourceError
 from dgraphon.kernels.simd import LANES
 from dgraphon.planning.dense_costs import GRAM_RATE, dense_costs
 from dgraphon.planning.sparse_costs import fixed_bytes, near_entries, sparse_costs, sparse_seconds
+from dgraphon.planning.structure import WIDE, panel_width, structure_cost
 from dgraphon.planning.tiling import SCAN_MARKERS, Tiling
 from dgraphon.planning.workload import PROCESS_BYTES, Machines, StageCost, Workload
 
 # Markers and near lists pack a node into 24 bits, and markers and peaks a count.
 MAX_ROWS = 16_000_000
 _MAX_TILE = 1024
-_LONG_SECONDS = 3600
+LONG_SECONDS = 600
+_LEAST_SAMPLE = 1000
 _TASK_SECONDS = 20
 # Few disks have more room than this, so each byte beyond it weighs on the choice of a path.
 _USUAL_SCRATCH, _SECONDS_PER_BYTE = 32e9, 20e-9
@@ -29,6 +31,13 @@ class Plan:
 
     @property
     def stages(self) -> list[StageCost]:
+        whole = self.work.whole
+        structure = [structure_cost(self.work.stored_nodes, *whole)] if whole else []
+        return structure + self.exact_stages
+
+    @property
+    def exact_stages(self) -> list[StageCost]:
+        """The paper's stages: those that depend on the tiling, and that a sample shortens."""
         if self.tiling.sparse:
             return sparse_costs(self.work, self.tiling)
         return dense_costs(self.work, self.tiling, self.gram_rate)
@@ -39,8 +48,11 @@ class Plan:
         return PROCESS_BYTES + driver + self.machines.threads * stage.task_bytes
 
     def stage_seconds(self, stage: StageCost) -> float:
-        multiplies = stage.name == "gram" and not self.tiling.sparse
-        width = self.tiling.gram_tasks if multiplies else self.tiling.parts
+        width = self.tiling.parts
+        if stage.name == "structure":
+            width = WIDE // panel_width(self.work.stored_nodes)
+        elif stage.name == "gram" and not self.tiling.sparse:
+            width = self.tiling.gram_tasks
         return stage.core_seconds / min(self.machines.cores, width)
 
     @property
@@ -57,26 +69,41 @@ class Plan:
 
     @property
     def fits(self) -> bool:
-        return max(stage.task_bytes for stage in self.stages) <= self.machines.task_bytes
+        return _task_bytes(self.stages) <= self.machines.task_bytes
 
     @property
     def suggested_sample(self) -> int | None:
-        """For a job of over an hour, a sample that should take a tenth of one."""
-        if self.seconds <= _LONG_SECONDS:
+        """If the exact stages take over ten minutes, a sample on which they take half that."""
+        if self.exact_seconds <= LONG_SECONDS:
             return None
-        rows = self.work.rows
-        while rows > 2000 and self._on(rows).seconds > _LONG_SECONDS / 10:
-            rows = int(0.8 * rows)
-        return max(2000, int(float(f"{rows:.1e}")))
+        return self.fitting_sample()
 
-    def _on(self, rows: int) -> "Plan":
-        return make_plan(self.work.sampled(rows), self.machines, None, self.gram_rate)
+    def fitting_sample(self, free: int | None = None) -> int | None:
+        """A round sample that fits the memory and `free` bytes of scratch; a quick one, if any."""
+        rows, found = min(self.work.rows - 1, MAX_ROWS), None
+        while rows >= _LEAST_SAMPLE:
+            rows = int(str(rows)[:2].ljust(len(str(rows)), "0"))
+            plan = _best_plan(self.work.sampled(rows), self.machines, None, self.gram_rate)
+            if plan.fits and (free is None or plan.scratch_bytes <= free):
+                found = rows
+                if plan.exact_seconds <= LONG_SECONDS / 2:
+                    break
+            rows = int(0.85 * rows)
+        return found
+
+    def advice(self, free: int | None = None) -> str:
+        sample = self.fitting_sample(free)
+        return f" With --sample {sample} it would fit." if sample else ""
+
+    @property
+    def exact_seconds(self) -> float:
+        return sum(map(self.stage_seconds, self.exact_stages))
 
     def check_disk(self, free: int | None, where: object) -> None:
         if free is not None and self.scratch_bytes > free:
             raise ResourceError(
                 f"The job needs {format_bytes(self.scratch_bytes)} of scratch, and {where} has "
-                f"{format_bytes(free)} free. Point --scratch at a larger disk, or use --sample."
+                f"{format_bytes(free)} free. Point --scratch at a larger disk." + self.advice(free)
             )
 
 
@@ -84,21 +111,40 @@ def make_plan(
     work: Workload, machines: Machines, chunk_size: int | None = None, gram_rate: float = GRAM_RATE
 ) -> Plan:
     """The faster of the dense and the sparse path, among those that fit."""
-    if max(work.rows, work.max_degree) > MAX_ROWS:
+    if work.max_degree > MAX_ROWS:
         raise ResourceError(
-            f"An analysis takes up to {MAX_ROWS:,} nodes with edges, and degrees as high; this one "
-            f"has {work.rows:,}, with degrees up to {work.max_degree:,}. Use --sample."
+            f"An analysis takes degrees up to {MAX_ROWS:,}, and this one has {work.max_degree:,}. "
+            "Use --sample to leave such a node out."
         )
+    plan = _best_plan(work, machines, chunk_size, gram_rate)
+    if work.rows > MAX_ROWS:
+        raise ResourceError(
+            f"An analysis takes up to {MAX_ROWS:,} nodes with edges, and this one has "
+            f"{work.rows:,}." + (plan.advice() or " Use --sample.")
+        )
+    if plan.fits:
+        return plan
+    needed = (PROCESS_BYTES + _task_bytes(plan.stages) * machines.threads) / 0.7
+    raise ResourceError(
+        f"The job needs about {format_bytes(needed)} for each process of {machines.threads} "
+        f"thread(s), and has {format_bytes(machines.memory)}. Raise --memory-limit, "
+        f"{'lower --chunk-size, ' if chunk_size else ''}or use fewer threads per worker."
+        + plan.advice()
+    )
+
+
+def _best_plan(
+    work: Workload, machines: Machines, chunk_size: int | None, gram_rate: float
+) -> Plan:
+    """If neither path fits, the one that comes closer."""
     plans = [plan_path(work, machines, chunk_size, gram_rate, sparse=s) for s in (False, True)]
     if fitting := [plan for plan in plans if plan.fits]:
         return min(fitting, key=_burden)
-    task = min(max(stage.task_bytes for stage in plan.stages) for plan in plans)
-    needed = (PROCESS_BYTES + task * machines.threads) / 0.7
-    raise ResourceError(
-        f"The job needs about {format_bytes(needed)} for each process of {machines.threads} "
-        f"thread(s), and has {format_bytes(machines.memory)}. Raise --memory-limit, use fewer "
-        f"threads per worker, {'lower --chunk-size, ' if chunk_size else ''}or use --sample."
-    )
+    return min(plans, key=lambda plan: _task_bytes(plan.exact_stages))
+
+
+def _task_bytes(stages: list[StageCost]) -> int:
+    return max(stage.task_bytes for stage in stages)
 
 
 def _burden(plan: Plan) -> float:
@@ -136,7 +182,7 @@ def plan_path(
         memory = max(1, int(machines.task_bytes * 0.75**step))
         tiling = _dense_tiling(work, machines.cores, memory, chunk_size)
         plan = Plan(work, machines, tiling, gram_rate)
-        if plan.fits:
+        if _task_bytes(plan.exact_stages) <= machines.task_bytes:
             break
     return plan
 

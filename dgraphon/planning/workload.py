@@ -1,6 +1,7 @@
 """What the planner works with: the size of a job, its machines, and the cost of a stage."""
 
 from dataclasses import astuple, dataclass, replace
+from typing import NamedTuple
 
 # Python with numpy, numba, Dask and the compiled kernels.
 PROCESS_BYTES = 200 * 2**20
@@ -15,6 +16,13 @@ class Rows:
     paths: float  # of two edges, between them
 
 
+class WholeGraph(NamedTuple):
+    """What the search for groups and a latent space reads, whatever the sample."""
+
+    entries: int
+    directed: bool
+
+
 @dataclass(frozen=True)
 class Workload:
     nodes: int  # the n of the formulas: the columns of the analysed rows
@@ -25,6 +33,7 @@ class Workload:
     distinct: Rows
     stored_as_lists: bool = False
     radii: int = 48
+    whole: WholeGraph | None = None  # None if that search is no part of the job
 
     @classmethod
     def of_density(cls, n: int, rows: int, density: float) -> "Workload":
@@ -32,7 +41,8 @@ class Workload:
         degree = density * (n - 1)
         largest, entries = min(n - 1, int(degree + 6 * degree**0.5)), int(rows * degree)
         distinct = Rows(rows, entries, entries + entries**2 / n)
-        return cls(n, n, rows, largest, entries, distinct, density < 1 / 32)
+        whole = WholeGraph(int(n * degree), directed=False)
+        return cls(n, n, rows, largest, entries, distinct, density < 1 / 32, whole=whole)
 
     def sampled(self, rows: int) -> "Workload":
         """The same job on so many of its rows."""

@@ -11,7 +11,7 @@ import numpy as np
 from dgraphon.common import Array
 from dgraphon.execution.runner import Runner, Task
 from dgraphon.kernels.distance import distance
-from dgraphon.planning.workload import Rows, Workload
+from dgraphon.planning.workload import Rows, WholeGraph, Workload
 from dgraphon.stages.cover import Balls, cover_by_tiles
 from dgraphon.stages.gram import choose_pivots, compute_gram, pivot_columns
 from dgraphon.stages.neighbors import find_neighbors
@@ -39,8 +39,11 @@ class Norms(NamedTuple):
     reach: int  # a threshold on D at which one ball holds every node
 
 
-def workload(graph: GraphStore, selection: Selection, extra_radii: int = 0) -> Workload:
-    """What the planner must know of a job."""
+def workload(
+    graph: GraphStore, selection: Selection, extra_radii: int = 0, structure: bool = True
+) -> Workload:
+    """What the planner must know of a job, with or without the search for `structure`."""
+    whole = WholeGraph(int(graph.degrees.sum()), graph.kind == "directed")
     degrees, kept = selection.degrees, selection.twins.kept
     paths = float(np.square(_column_heights(graph, selection)).sum())
     return Workload(
@@ -52,6 +55,7 @@ def workload(graph: GraphStore, selection: Selection, extra_radii: int = 0) -> W
         distinct=Rows(len(kept), int(degrees[kept].sum()), paths),
         stored_as_lists=graph.layout == "lists",
         radii=Workload.radii + extra_radii,
+        whole=whole if structure else None,
     )
 
 

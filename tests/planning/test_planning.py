@@ -1,5 +1,6 @@
 """Plans are arithmetic, so those of huge jobs are checked at once."""
 
+import re
 import tracemalloc
 
 import numpy as np
@@ -29,7 +30,7 @@ def test_a_plan_fits_and_covers_every_row_once(n, density, workers, threads, gig
     tiling = plan.tiling
     assert plan.peak_memory <= 0.7 * gigabytes * 1e9
     if tiling.sparse:
-        assert plan.scratch_bytes < 30 * work.entries + 300 * n
+        assert max(stage.scratch_bytes for stage in plan.exact_stages) < 30 * work.entries + 300 * n
         return
     assert tiling.part_starts[0] == 0 and np.all(np.diff(tiling.part_starts) > 0)
     for tile in {0, tiling.tiles // 2, tiling.tiles - 1}:
@@ -42,16 +43,21 @@ def test_sparse_graphs_take_the_sparse_path():
     assert dg.plan(nodes=200_000, density=50 / 200_000, workers=2, memory_limit="2GB").tiling.sparse
     dense = dg.plan(nodes=100_000, workers=2, memory_limit="2GB")
     assert not dense.tiling.sparse
+    for memory in ("2GB", "1GB"):
+        assert dg.plan(nodes=500_000, density=4e-4, workers=2, memory_limit=memory).tiling.sparse
     assert dense.scratch_bytes < 3 * 100_000**2
 
 
 def test_jobs_that_cannot_fit_are_refused_with_a_remedy():
-    with pytest.raises(dg.ResourceError, match="--sample"):
-        dg.plan(nodes=5_000_000, workers=2, memory_limit="1GB")
+    large = {"nodes": 10_000_000, "density": 2e-6, "workers": 2, "memory_limit": "2GB"}
+    with pytest.raises(dg.ResourceError, match=r"--sample \d+") as refusal:
+        dg.plan(**large)
+    sample = int(re.search(r"--sample (\d+)", str(refusal.value))[1])
+    assert sample > 100_000 and dg.plan(**large, sample=sample).fits
     long = dg.plan(nodes=1_000_000, workers=2, memory_limit="16GB")
     assert 2000 <= long.suggested_sample < 1_000_000
-    with pytest.raises(dg.ResourceError, match="--scratch"):
-        long.check_disk(10**9, "the disk")
+    with pytest.raises(dg.ResourceError, match=r"--scratch.*--sample \d+"):
+        long.check_disk(10**12, "the disk")
 
 
 @pytest.mark.parametrize("model", ["erdos-renyi", "geometric", "power-law"])
