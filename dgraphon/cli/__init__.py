@@ -1,6 +1,7 @@
 """The command line: parse, call the library, print."""
 
 import atexit
+import contextlib
 import io
 import logging
 import os
@@ -9,7 +10,7 @@ import sys
 import threading
 import time
 import traceback
-from typing import Any, NoReturn
+from typing import Any, NoReturn, TextIO
 
 import click
 
@@ -54,26 +55,34 @@ class _Stop:
 
 def _report(error: BaseException) -> int:
     """Print a failure, and give its exit code: never 1, which is `compare`'s word for a change."""
-    if isinstance(error, click.ClickException):
-        error.show()
-        return InputError.exit_code
-    if isinstance(error, DgraphonError):
-        click.echo("\n".join(map(printable, f"Error: {error}".split("\n"))), err=True)
-        return error.exit_code
     from dgraphon.storage.remote import redact
 
-    click.echo(redact("".join(traceback.format_exception(error))), err=True, nl=False)
-    return DgraphonError.exit_code
+    # The log may lie on the very disk that is full.
+    with contextlib.suppress(OSError):
+        if isinstance(error, click.ClickException):
+            error.show()
+        elif isinstance(error, DgraphonError):
+            click.echo("\n".join(map(printable, f"Error: {error}".split("\n"))), err=True)
+        else:
+            click.echo(redact("".join(traceback.format_exception(error))), err=True, nl=False)
+    if isinstance(error, click.ClickException):
+        return InputError.exit_code
+    return error.exit_code if isinstance(error, DgraphonError) else DgraphonError.exit_code
+
+
+def _silence(stream: TextIO) -> None:
+    os.dup2(os.open(os.devnull, os.O_WRONLY), stream.fileno())
 
 
 def _leave(code: int) -> NoReturn:
     """A plain exit would wait for threads that are deep in a kernel."""
     from dgraphon.storage.temporary import close_all
 
-    click.echo("Stopped. With --output, the same command resumes.", err=True)
+    with contextlib.suppress(OSError):
+        click.echo("Stopped. With --output, the same command resumes.", err=True)
     close_all()
     # Over a cluster that was stopped as it started or closed, Dask complains at length, or hangs.
-    os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stderr.fileno())
+    _silence(sys.stderr)
     threading.Timer(_EXIT_SECONDS, os._exit, (code,)).start()
     atexit._run_exitfuncs()
     os._exit(code)
@@ -95,7 +104,13 @@ def main() -> None:
         # click exits with 1 when the reader of its output has gone.
         code = _BROKEN_PIPE if error.code == 1 else error.code
     except BaseException as error:
-        if not stop.signal:
-            sys.exit(_report(error))
-        _leave(128 + stop.signal)
+        if stop.signal:
+            _leave(128 + stop.signal)
+        code = _report(error)
+    for stream in filter(None, (sys.stdout, sys.stderr)):
+        try:
+            stream.flush()
+        except OSError:
+            # Python would try once more as it ends, and put its own exit code in place of ours.
+            _silence(stream)
     sys.exit(code)

@@ -6,13 +6,23 @@ from typing import Any
 
 import click
 
+from dgraphon.errors import ResourceError
+
 
 def show(summary: Any, data: dict[str, Any], as_json: bool) -> None:
     if as_json:
-        click.echo(json.dumps(_plain(data), allow_nan=False))
-        return
-    headline, newline, rest = str(summary).partition("\n")
-    click.echo(click.style(headline, bold=True) + newline + rest)
+        text = json.dumps(_plain(data), allow_nan=False)
+    else:
+        headline, newline, rest = str(summary).partition("\n")
+        text = click.style(headline, bold=True) + newline + rest
+    try:
+        click.echo(text)
+    except BrokenPipeError:
+        raise
+    except OSError as error:
+        raise ResourceError(
+            f"The work is done, but its answer could not be printed: {error.strerror}."
+        ) from None
 
 
 def written(what: str, path: str, as_json: bool) -> None:

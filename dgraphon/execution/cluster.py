@@ -6,6 +6,7 @@ import contextlib
 import logging
 import pickle
 import queue
+import re
 import time
 import uuid
 from collections import deque
@@ -28,6 +29,8 @@ _POLL_SECONDS = 1.0
 # A scheduler that is silent for this long has hung, or its network has.
 SILENCE_SECONDS = 60.0
 _UNLIMITED_THREAD_BYTES = 2 * 10**9
+# Addresses whose traffic is encrypted, or never leaves the host.
+_PRIVATE = re.compile(r"(tls|wss|gateway|inproc)://.*|(\w+://)?(127\.[\d.]+|localhost|\[::1\]):\d+")
 
 
 class Cluster:
@@ -40,8 +43,11 @@ class Cluster:
         self._patience, self._progress = wait_for_workers, progress
         self._usable_at = time.monotonic()
         self._stuck: list[str] = []
+        self._exposed: str | None = None
         if not (workers := self._workers()):
             log.warning("Waiting up to %.0f s for a worker", wait_for_workers)
+            # An adaptive cluster starts a worker once a task waits, and keeps it for the result.
+            self._summons = client.submit(bool, key=f"Waiting for a worker-{uuid.uuid4().hex}")
         while not workers:
             time.sleep(_POLL_SECONDS / 4)
             workers = self._workers()
@@ -72,7 +78,10 @@ class Cluster:
 
     def _workers(self) -> list[dict[str, Any]]:
         """The workers that take tasks. Raises once there has been none for too long."""
-        known = self._call(lambda: self._client.scheduler.identity, n_workers=-1)["workers"]
+        identity = self._call(lambda: self._client.scheduler.identity, n_workers=-1)
+        known = identity["workers"]
+        addresses = self._client.scheduler.address, identity["address"], *known
+        self._exposed = next((a for a in addresses if not _PRIVATE.fullmatch(a)), None)
         # A worker pauses when short of memory. With no task left to end, it stays that way.
         self._stuck = [
             address
@@ -97,7 +106,8 @@ class Cluster:
 
     def _ask(self, function: Callable[[Any], Any], item: Any) -> dict[str, Any]:
         """Each worker's answer or exception. The dead and the hung are left to Dask to find."""
-        run = partial(self._client.run, pickle.loads, wrap(function)(item), on_error="return")
+        parcel = wrap(function, self._exposed)(item)
+        run = partial(self._client.run, pickle.loads, parcel, on_error="return")
         try:
             answers = self._call(lambda: run)
         except ClusterError:
@@ -125,8 +135,8 @@ class Cluster:
             for item, result in self._map(function, blamed, label, 0):
                 if isinstance(result, distributed.KilledWorker):
                     raise ClusterError(
-                        f"Workers kept dying during {label}, probably for lack of memory. Lower "
-                        "--memory-limit to what they really have, and run again."
+                        f"Workers kept dying during {label}. Their logs say why. If it is for lack "
+                        "of memory, lower --memory-limit to what they really have, and run again."
                     )
                 progress.advance()
                 yield item, result
@@ -135,7 +145,8 @@ class Cluster:
         self, function: Callable[[Any], Any], items: Sequence[Any], label: str, window: int
     ) -> Iterator[tuple[Any, Any]]:
         """Keep `window` tasks per thread under way, and one at least."""
-        waiting, parcel, group = deque(items), wrap(function), f"{label}-{uuid.uuid4().hex}"
+        waiting, parcel = deque(items), wrap(function, self._exposed)
+        group = f"{label}-{uuid.uuid4().hex}"
         running: dict[concurrent.futures.Future[Any], tuple[Any, Any]] = {}
         ended: queue.SimpleQueue[concurrent.futures.Future[Any]] = queue.SimpleQueue()
         threads, sent = self.machines.cores, 0

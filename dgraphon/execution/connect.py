@@ -58,8 +58,8 @@ def choose_executor(
 
 
 def executor_near(folder: Folder, client: Any) -> Executor:
-    """For later questions: the cluster if it is still up and sees the graph, else threads."""
-    with contextlib.suppress(ClusterError):
+    """For later questions: the cluster if it is still up and may see the graph, else threads."""
+    with contextlib.suppress(ClusterError, InputError):
         executor = choose_executor(client, wait_for_workers=0)
         if not executor.blind_to(folder, METADATA):
             return executor

@@ -4,17 +4,21 @@ So the scheduler needs no dgraphon, and a worker without it, or with another, fa
 a clear error instead of its whole connection. That also covers workers that join late.
 """
 
+import io
 import pickle
+import sys
 from collections.abc import Callable
 from dataclasses import dataclass
 from typing import Any
 
 import cloudpickle
 
-from dgraphon.errors import ClusterError, DgraphonError
+from dgraphon.errors import ClusterError, DgraphonError, InputError
+from dgraphon.storage.folder import Folder
+from dgraphon.storage.remote import secret_in
 from dgraphon.version import build_id
 
-SAME_BUILD = "Install the same dgraphon on the client and on every worker."
+SAME_BUILD = "Install the same dgraphon and Python on the client and on every worker."
 
 
 @dataclass(frozen=True)
@@ -25,18 +29,52 @@ class _Call:
         return _open, self.arguments
 
 
-def wrap(function: Callable[[Any], Any]) -> Callable[[Any], bytes]:
-    """Gives the parcel for each item, with the function pickled only once."""
-    pickled = cloudpickle.dumps(function)
-    return lambda item: pickle.dumps(_Call((build_id(), pickled, cloudpickle.dumps(item))))
+class _Packer(cloudpickle.Pickler):  # type: ignore[misc]
+    """Sees every folder that is sent, and so every credential."""
+
+    def __init__(self, file: io.BytesIO, exposed: str | None) -> None:
+        super().__init__(file)
+        self._exposed = exposed
+
+    def reducer_override(self, value: Any) -> Any:
+        if not isinstance(value, Folder):
+            return super().reducer_override(value)
+        if value.is_local:
+            return Folder, (value.url,)
+        if self._exposed and (secret := secret_in(value.url, value.storage_options)):
+            raise InputError(
+                f"The workers need {value}, and {secret} would travel unencrypted to "
+                f"{self._exposed}. Give the client and the workers their credentials through the "
+                "environment, or use TLS."
+            )
+        return NotImplemented
+
+
+def _build() -> str:
+    # Some functions travel as bytecode, which crashes any other minor version of Python.
+    return f"{build_id()} on Python {sys.version_info.major}.{sys.version_info.minor}"
+
+
+def wrap(function: Callable[[Any], Any], exposed: str | None) -> Callable[[Any], bytes]:
+    """Gives the parcel for each item, with the function pickled only once.
+
+    `exposed` is an address, if any, on the way to which others could read a parcel.
+    """
+
+    def pack(value: Any) -> bytes:
+        _Packer(file := io.BytesIO(), exposed).dump(value)
+        return file.getvalue()
+
+    packed = pack(function)
+    return lambda item: pickle.dumps(_Call((_build(), packed, pack(item))))
 
 
 def _open(build: str, function: bytes, item: bytes) -> Any:
     """Expected failures are returned, as Dask would log each raised one with its arguments."""
     try:
-        if build != build_id():
+        if build != _build():
             raise ClusterError(
-                f"This is dgraphon {build}, but a worker has {build_id()}. {SAME_BUILD}"
+                f"This is dgraphon {build}, but a worker has {_build()}. {SAME_BUILD}"
             )
         return pickle.loads(function)(pickle.loads(item))
     except (DgraphonError, OSError, MemoryError) as error:

@@ -1,6 +1,7 @@
 """Tasks on Dask's threaded scheduler, in this process. It opens no socket."""
 
 import contextlib
+import itertools
 import threading
 from collections.abc import Callable, Iterator, Sequence
 from concurrent.futures import ThreadPoolExecutor
@@ -21,13 +22,26 @@ _BATCH_PER_THREAD = 256
 _INTERRUPT_SECONDS = 1.0
 
 
-def available_memory() -> int:
-    """Bytes that this process may use, within its container's limit."""
-    memory = int(psutil.virtual_memory().available)
-    for limit in ("memory.max", "memory/memory.limit_in_bytes"):
-        with contextlib.suppress(OSError, ValueError):
-            memory = min(memory, int(Path("/sys/fs/cgroup", limit).read_text()))
-    return memory
+def available_memory(system: Path = Path("/")) -> int:
+    """Bytes that this process may use, within the limits of its container, batch job or unit."""
+    return min([int(psutil.virtual_memory().available), *_group_limits(system)])
+
+
+def _group_limits(system: Path) -> Iterator[int]:
+    """Those of this process's control group and of every group above it, in cgroup v2 and v1."""
+    try:
+        lines = (system / "proc/self/cgroup").read_text(errors="surrogateescape").splitlines()
+    except OSError:
+        return
+    for _, controllers, path in (line.split(":", 2) for line in lines):
+        if controllers and "memory" not in controllers.split(","):
+            continue
+        group = Path(path.lstrip("/"))
+        # Above `memory.high` a process is not killed, but slowed to a crawl.
+        names = ["memory.limit_in_bytes"] if controllers else ["memory.max", "memory.high"]
+        for level, name in itertools.product([group, *group.parents], names):
+            with contextlib.suppress(OSError, ValueError):
+                yield int((system / "sys/fs/cgroup" / controllers / level / name).read_text())
 
 
 class Threads:

@@ -20,7 +20,7 @@ from dgraphon.execution.repair import repairing
 from dgraphon.execution.runner import Runner
 from dgraphon.planning.planner import Plan
 from dgraphon.planning.tiling import Tiling
-from dgraphon.storage.disk import provided, prune, room_bytes
+from dgraphon.storage.disk import provided, prune, room_bytes, tidying
 from dgraphon.storage.folder import Folder
 from dgraphon.storage.graph import GraphStore
 from dgraphon.storage.group import METADATA, Group, digest, write_group
@@ -74,7 +74,8 @@ def open_workspace(
                 if useless or workspace.folder.get(_OPEN) is None:
                     _discard(workspace.folder)
             raise
-        _discard(workspace.folder)
+        with tidying(workspace.folder):
+            _discard(workspace.folder)
 
 
 def _jobs(root: Folder) -> list[str]:
@@ -114,6 +115,7 @@ class Workspace:
         self.attempts = len(earlier or b"") + 1
 
     def open(self) -> None:
+        self.folder.check_deletable(_OPEN)
         if not self.has_work:
             self.folder.write(_OPEN, b".")
         if blind := self.executor.blind_to(self.folder, _OPEN):

@@ -5,6 +5,7 @@ zarr reads a missing chunk as zeros, and its codec pipeline copies each chunk se
 """
 
 import math
+import re
 from dataclasses import dataclass
 from typing import Any
 
@@ -13,11 +14,13 @@ import numpy as np
 
 from dgraphon.common import Array, aligned
 from dgraphon.errors import DamagedError
-from dgraphon.storage.folder import Folder
+from dgraphon.storage.folder import PARTIAL, Folder
 
 CHECKSUM_BYTES = 4
 # zarr's type for text of any length. In memory it is a vector of Python strings.
 TEXT = "string"
+# The files of an array. Any other in its folder is the user's.
+ARRAY_FILE = re.compile(rf"(zarr\.json|c(\.\d+)+)({PARTIAL})?")
 
 
 def as_bytes(array: Array) -> Array:

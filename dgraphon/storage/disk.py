@@ -5,15 +5,18 @@ In an object store, these do nothing.
 
 import contextlib
 import errno
+import logging
 import os
+import re
 import shutil
 from collections.abc import Iterator
 from pathlib import Path
 
-from dgraphon.errors import ClusterError, InputError, ResourceError
+from dgraphon.errors import ClusterError, DgraphonError, InputError, ResourceError
 from dgraphon.storage.folder import Folder
 from dgraphon.storage.remote import redact
 
+log = logging.getLogger("dgraphon")
 FULL = (errno.ENOSPC, errno.EDQUOT, errno.EFBIG)
 _PATH_ERRORS = (errno.EROFS, errno.ENAMETOOLONG, errno.ELOOP, errno.EISDIR)
 
@@ -48,6 +51,24 @@ def prune(folder: Folder) -> None:
     if folder.is_local:
         with contextlib.suppress(OSError):
             os.rmdir(folder.url)
+
+
+def remove_matching(folder: Folder, ours: re.Pattern[str]) -> None:
+    """Delete the files whose relative paths match, and the folders that this leaves empty."""
+    names = list(filter(ours.fullmatch, folder.files()))
+    folder.remove_files(names)
+    for inner in {name.rpartition("/")[0] for name in names} - {""}:
+        prune(folder / inner)
+    prune(folder)
+
+
+@contextlib.contextmanager
+def tidying(what: Folder) -> Iterator[None]:
+    """Once the work is safe, a failure to tidy up is told, and costs no answer."""
+    try:
+        yield
+    except (OSError, DgraphonError) as error:
+        log.warning("%s could not be deleted: %s", what, redact(str(error)))
 
 
 @contextlib.contextmanager

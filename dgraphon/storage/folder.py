@@ -21,6 +21,16 @@ R = TypeVar("R")
 PARTIAL = r"\.[0-9a-f]{32}\.partial"
 
 
+def _absolute(path: str) -> str:
+    """With forward slashes on any system. Links stay as named, for other hosts to follow."""
+    path = os.path.expanduser(path).replace(os.sep, "/")
+    # `link/..` is the folder above the link's target, which the text alone does not tell.
+    head, up, tail = f"/{path}/".rpartition("/../")
+    if up:
+        path = os.path.join(os.path.realpath(f"{head}/.."[1:]), tail.lstrip("/"))
+    return os.path.abspath(path).replace(os.sep, "/")
+
+
 class Folder:
     """Pickles as its URL and options; workers take other credentials from their environment."""
 
@@ -29,11 +39,11 @@ class Folder:
         if not url.split("://")[-1].strip("/") and not url.startswith("/"):
             raise InputError(f"{url!r} names no file or folder.")
         self.is_local = "://" not in url
-        self.url = os.path.abspath(os.path.expanduser(url)) if self.is_local else url.rstrip("/")
+        self.url = _absolute(url) if self.is_local else url.rstrip("/")
         self.storage_options = dict(storage_options or {})
 
     def __truediv__(self, name: str) -> "Folder":
-        return Folder(f"{self.url}/{name}", self.storage_options)
+        return Folder(f"{self.url.rstrip('/')}/{name}", self.storage_options)
 
     @property
     def name(self) -> str:
@@ -41,7 +51,7 @@ class Folder:
 
     @property
     def parent(self) -> "Folder":
-        return Folder(self.url.rpartition("/")[0] or "/", self.storage_options)
+        return Folder(self.url.rpartition("/")[0] + "/", self.storage_options)
 
     def __str__(self) -> str:
         return redact(self.url)
@@ -125,7 +135,8 @@ class Folder:
         """The relative path of every file below the folder."""
         if self.is_local:
             path = self.url
-            found = [f"{at}/{name}" for at, _, names in os.walk(path) for name in names]
+            walk = ((at.replace(os.sep, "/"), names) for at, _, names in os.walk(path))
+            found = [f"{at}/{name}" for at, names in walk for name in names]
         else:
             with self._remote() as (system, path):
                 found = system.find(path)
@@ -139,8 +150,13 @@ class Folder:
             if not self.is_local:
                 with self._remote(name, changing=True) as (system, path):
                     system.rm(path, recursive=True)
+                    # S3 answers a deletion of many with success, even if it denies each.
+                    for left in system.find(path)[:1]:
+                        system.rm_file(left)
             elif os.path.isdir(path) and not os.path.islink(path):
+                # A task that outlives its job may be writing here, and that is no failure.
                 shutil.rmtree(path, ignore_errors=True)
+                (self / name).remove_files((self / name).files()[:1])
             else:
                 os.unlink(path)
 
@@ -150,14 +166,36 @@ class Folder:
                 self.remove(name)
         elif names:
             with self._remote(changing=True) as (system, path):
-                system.rm([f"{path}/{name}" for name in names])
+                # One goes by itself, as only then does a denial show.
+                with contextlib.suppress(FileNotFoundError):
+                    system.rm_file(f"{path}/{names[0]}")
+                if names[1:]:
+                    system.rm([f"{path}/{name}" for name in names[1:]])
 
     def move(self, name: str, new_name: str) -> None:
-        if self.is_local:
-            os.replace(f"{self.url}/{name}", f"{self.url}/{new_name}")
+        """Move a file or a folder. What a folder of the new name holds already stays in it."""
+        old, new = f"{self.url}/{name}", f"{self.url}/{new_name}"
+        if self.is_local and not os.path.isdir(new):
+            os.replace(old, new)
             return
         tails = [f"/{file}" for file in (self / name).files()] or [""]
-        with self._remote(changing=True) as (system, path):
-            old, new = f"{path}/{name}", f"{path}/{new_name}"
-            list(self.each(lambda tail: system.cp_file(old + tail, new + tail), tails))
+        if self.is_local:
+            for tail in tails:
+                os.renames(old + tail, new + tail)
+        else:
+            with self._remote(changing=True) as (system, path):
+                old, new = f"{path}/{name}", f"{path}/{new_name}"
+                list(self.each(lambda tail: system.cp_file(old + tail, new + tail), tails))
         self.remove(name)
+
+    def check_deletable(self, prefix: str) -> None:
+        """Refuse an object store that takes files and will not let them go, before it has many."""
+        if not self.is_local:
+            self.write(probe := f"{prefix}.{uuid.uuid4().hex}.partial", b"")
+            try:
+                self.remove_files([probe])
+            except InputError:
+                raise InputError(
+                    f"Deleting in {self} is denied, so scratch and locks would pile up there. "
+                    "Grant the permission to delete: on S3, s3:DeleteObject."
+                ) from None

@@ -14,7 +14,7 @@ import numpy as np
 
 from dgraphon.common import Array, ceil_div
 from dgraphon.errors import DamagedError, DgraphonError, InputError
-from dgraphon.storage.chunks import TEXT, ChunkedArray, as_bytes
+from dgraphon.storage.chunks import ARRAY_FILE, TEXT, ChunkedArray, as_bytes
 from dgraphon.storage.folder import Folder
 
 FORMAT_VERSION = 2
@@ -133,12 +133,24 @@ class Group:
     def __contains__(self, name: str) -> bool:
         return name in self.record["arrays"]
 
+    @property
+    def members(self) -> set[str]:
+        """The folders of its arrays. A graph's layout stands for that of its adjacency."""
+        adjacency = {"bits": ["bits"], "lists": ["neighbors"]}.get(
+            self.record.get("layout", ""), []
+        )
+        return {*self.record["arrays"], *adjacency}
+
     def copy_to(self, folder: Folder) -> "Group":
         def copy(name: str) -> None:
             folder.write(name, self.folder.read(name))
 
         slower = folder if self.folder.is_local else self.folder
-        list(slower.each(copy, set(self.folder.files()) - {METADATA}))
+        paths, members = (name.partition("/") for name in self.folder.files()), self.members
+        ours = [
+            f"{m}/{file}" for m, _, file in paths if m in members and ARRAY_FILE.fullmatch(file)
+        ]
+        list(slower.each(copy, ours))
         copy(METADATA)
         return Group(folder, self.record)
 

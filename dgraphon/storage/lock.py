@@ -17,7 +17,7 @@ from pathlib import Path
 import psutil
 
 from dgraphon.errors import DgraphonError, InputError
-from dgraphon.storage.disk import FULL, provided
+from dgraphon.storage.disk import FULL, provided, tidying
 from dgraphon.storage.folder import Folder
 
 log = logging.getLogger("dgraphon")
@@ -153,13 +153,15 @@ class Lease:
         with self._turn, contextlib.suppress(OSError, DgraphonError):
             if self._held():
                 self._lost = True
-                self._folder.remove_files([LOCK])
+                with tidying(self._folder / LOCK):
+                    self._folder.remove_files([LOCK])
 
 
 @contextlib.contextmanager
 def locked(folder: Folder) -> Iterator[Lease]:
     """Leaves no lock file, and no folder that was made only for it."""
     with provided(folder), contextlib.ExitStack() as stack:
+        folder.check_deletable(LOCK)
         stack.callback((lease := Lease(folder)).release)
         stack.enter_context(repeating(lease.renew, BEAT_SECONDS))
         yield lease

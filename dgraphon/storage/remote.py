@@ -18,12 +18,30 @@ T = TypeVar("T")
 R = TypeVar("R")
 REQUESTS = 8
 _SECRETS = ("AWS_ACCESS_KEY_ID", "AWS_SECRET_ACCESS_KEY", "AWS_SESSION_TOKEN")
+_SECRET_OPTION = re.compile(
+    "key|secret|token|pass|credential|auth|header|cookie|session|connection_string", re.IGNORECASE
+)
+# Values of such options that only say where to look for a credential.
+_NAMED_METHODS = (True, "anon", "cache", "cloud", "google_default")
 _MISTAKES = ImportError, ValueError, TypeError, NotImplementedError, FileNotFoundError
 
 
 def redact(text: str) -> str:
     """Drop passwords and signed queries from every URL in a text."""
     return re.sub(r"(://[^\s?]*)\?\S*", r"\1", re.sub(r"(?<=://)[^/\s]*@", "", text))
+
+
+def secret_in(url: str, options: Mapping[str, Any]) -> str | None:
+    """What to call a credential that the URL or the options hold, at any depth, if there is one."""
+    if re.search(r"://[^/]*:[^/]*@|\?", url):
+        return "a password or signature in a URL"
+    for name, value in options.items():
+        if value and _SECRET_OPTION.search(str(name)) and value not in _NAMED_METHODS:
+            return f"{name!r} in storage_options"
+        inner = value if isinstance(value, Mapping) else {}
+        if found := secret_in(value if isinstance(value, str) else "", inner):
+            return found
+    return None
 
 
 @contextlib.contextmanager

@@ -13,7 +13,8 @@ from collections.abc import Iterator, Mapping
 from typing import Any
 
 from dgraphon.errors import DamagedError, InputError
-from dgraphon.storage.disk import flush, prune
+from dgraphon.storage.chunks import ARRAY_FILE
+from dgraphon.storage.disk import flush, prune, remove_matching
 from dgraphon.storage.folder import PARTIAL, Folder
 from dgraphon.storage.graph import GraphStore
 from dgraphon.storage.group import METADATA, Group, Variable, digest, probe, write_group
@@ -23,7 +24,7 @@ REPORT = "report.html"
 SCRATCH = "dgraphon-scratch"
 RESULT = "result"
 _RESULT_ASIDE = re.compile(r"result-[0-9a-f]{16}")
-_RESULT_FILE = re.compile(rf"((\w+/)?{METADATA}|\w+/c(\.\d+)+)({PARTIAL})?")
+_RESULT_FILE = re.compile(rf"{METADATA}({PARTIAL})?|\w+/{ARRAY_FILE.pattern}")
 _OURS = re.compile(rf"(graph|result|ingest)-[0-9a-f]{{16}}|({METADATA}|{REPORT}|{LOCK}){PARTIAL}")
 
 
@@ -136,6 +137,35 @@ class RunFolder:
                     run._abandon(new)
                 raise
 
+    @classmethod
+    def retire(cls, folder: Folder, scratch: Folder | None, heir: Folder | None) -> None:
+        """Tidy a finished run, and delete an unfinished one. Anything else is left alone.
+
+        On a disk, the finished tasks pass to the run in `heir`, unless that has its own.
+        """
+        root, names = _root(folder), set(folder.names())
+        if root is None or (root.record["result"] and not {LOCK, SCRATCH} & names):
+            return
+        with locked(folder) as lock:
+            run = cls(folder, scratch, lock)
+            if (root := _root(folder)) is None:
+                return
+            if root.record["result"]:
+                run._tidy(root)
+            else:
+                run._bequeath(heir and cls(heir, scratch, lock).scratch)
+                run._sweep(root, graphs=True)
+                folder.remove(METADATA)
+        prune(folder)
+
+    def _bequeath(self, place: Folder | None) -> None:
+        if place and place.is_local and self.scratch.exists() and not place.exists():
+            # Across file systems the work is only lost.
+            with contextlib.suppress(OSError):
+                os.makedirs(place.parent.url, exist_ok=True)
+                os.rename(self.scratch.url, place.url)
+        self.scratch.remove()
+
     def _abandon(self, new: bool) -> None:
         self.lock.confirm()
         try:
@@ -223,6 +253,6 @@ class RunFolder:
             if name == RESULT and _is_result(self.folder / name):
                 # First, so that no reader takes what is left for a whole result.
                 self.folder.remove(f"{name}/{METADATA}")
-                self.folder.remove(name)
+                remove_matching(self.folder / name, _RESULT_FILE)
             elif _OURS.fullmatch(name):
                 self.folder.remove(name)

@@ -1,4 +1,4 @@
-"""Private temporary folders. Those of a killed process go when the next one is made."""
+"""Private temporary folders. Those of a killed process go when another process makes one."""
 
 import contextlib
 import errno
@@ -13,7 +13,7 @@ import weakref
 _PREFIX = "dgraphon-"
 # Hosts may share a temporary folder without sharing its locks, so each sweeps only its own.
 _MARK = f"dgraphon-temporary-{socket.gethostname()}"
-_open: "weakref.WeakSet[Temporary]" = weakref.WeakSet()
+_homes: "weakref.WeakValueDictionary[tuple[int, str], _Home]" = weakref.WeakValueDictionary()
 
 
 def _flock(descriptor: int) -> bool:
@@ -29,31 +29,44 @@ def _flock(descriptor: int) -> bool:
     return True
 
 
-class Temporary:
-    """Lasts until it is closed or dropped. Its mark stays locked for as long as that."""
+class _Home:
+    """Holds a process's temporary folders, so that one open file marks them all as in use."""
 
     def __init__(self) -> None:
         _sweep()
         self.path = tempfile.mkdtemp(prefix=_PREFIX)
         descriptor, unnamed = tempfile.mkstemp(dir=self.path)
-        self._finish = weakref.finalize(self, _remove, self.path, descriptor, os.getpid())
-        _open.add(self)
+        self.close = weakref.finalize(self, _remove, self.path, os.getpid(), descriptor)
         # Named only once locked, so that no sweep takes a folder that is just being made.
         with contextlib.suppress(OSError):
             if _flock(descriptor):
                 os.rename(unnamed, os.path.join(self.path, _MARK))
+
+
+class Temporary:
+    """Lasts until it is closed or dropped."""
+
+    def __init__(self) -> None:
+        key = os.getpid(), tempfile.gettempdir()
+        # A cleaner of old files may have taken the home of a process that lives for weeks.
+        if (home := _homes.get(key)) is None or not os.path.isdir(home.path):
+            home = _homes[key] = _Home()
+        self.path = tempfile.mkdtemp(dir=home.path)
+        self._finish = weakref.finalize(self, _remove, self.path, os.getpid(), home)
 
     def close(self) -> None:
         self._finish()
 
 
 def close_all() -> None:
-    for temporary in list(_open):
-        temporary.close()
+    for home in list(_homes.values()):
+        home.close()
 
 
-def _remove(path: str, descriptor: int, owner: int) -> None:
-    os.close(descriptor)
+def _remove(path: str, owner: int, held: int | _Home) -> None:
+    """`held` is what had to last as long as the folder: its mark's descriptor, or its home."""
+    if isinstance(held, int):
+        os.close(held)
     # A forked child that exits must not take its parent's files with it.
     if os.getpid() == owner:
         shutil.rmtree(path, ignore_errors=True)

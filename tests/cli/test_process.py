@@ -9,6 +9,7 @@ import signal
 import subprocess
 import sys
 import threading
+from pathlib import Path
 
 import psutil
 import pytest
@@ -103,8 +104,8 @@ def test_a_killed_process_keeps_no_temporary_folder_and_a_live_one_does(temp):
     )
     assert python("-c", script).returncode == -9
     assert len(list(temp.iterdir())) == 3
-    Temporary().close()
-    assert set(map(str, temp.iterdir())) == {alive.path, str(temp / "dgraphon-of-the-user")}
+    assert python("-c", "import dgraphon.storage.temporary as t; t.Temporary()").returncode == 0
+    assert set(temp.iterdir()) == {Path(alive.path).parent, temp / "dgraphon-of-the-user"}
 
 
 @pytest.mark.parametrize(
@@ -128,6 +129,16 @@ def test_no_failure_exits_with_the_code_for_a_change(failure, code):
     done = python("-c", script, "report", "run", "--json")
     assert (done.returncode, done.stdout) == (code, "")
     assert "hunter2" not in done.stderr
+
+
+@pytest.mark.skipif(not Path("/dev/full").exists(), reason="needs a device that is always full")
+@pytest.mark.parametrize("log_too", [False, True])
+def test_an_answer_to_a_full_disk_gets_one_line(log_too, store):
+    command = sys.executable, "-m", "dgraphon", "ingest", store, store, "--json"
+    with open("/dev/full", "w") as full:
+        done = subprocess.run(command, stdout=full, stderr=full if log_too else subprocess.PIPE)
+    assert done.returncode == 2
+    assert log_too or re.fullmatch(rb"Error: .*No space left on device.\n", done.stderr)
 
 
 def test_the_nightly_script_writes_dated_runs_and_reports_a_change(store, expected, tmp_path):

@@ -1,6 +1,7 @@
 """Against `dask scheduler` and `dask worker` processes."""
 
 import os
+import re
 import shutil
 import signal
 import socket
@@ -15,7 +16,7 @@ import pytest
 import yaml
 
 import dgraphon as dg
-from dgraphon.execution import cluster
+from dgraphon.execution import cluster, parcel
 from dgraphon.execution.connect import choose_executor, scheduler_client
 from tests.support import processes
 from tests.support.processes import DEPLOY, Dask, dgraphon, free_port, until
@@ -93,6 +94,31 @@ def test_an_attached_client_is_used_and_left_open(graph, run, expected, tmp_path
         dg.analyze(graph, client="tcp://127.0.0.1:8786")
 
 
+def test_an_adaptive_cluster_is_woken_from_no_workers(graph, run, expected):
+    loopback = {"host": "127.0.0.1", "protocol": "tcp", "dashboard_address": "127.0.0.1:0"}
+    with distributed.LocalCluster(0, 1, processes=False, **loopback) as adaptive:
+        adaptive.adapt(minimum=0, maximum=1, interval="50ms")
+        with distributed.Client(adaptive, set_as_default=False) as client:
+            dg.analyze(graph, output=run, client=client, wait_for_workers=60)
+            until(lambda: not client.nthreads())
+    assert answer(run) == expected["graph"]
+
+
+def test_secrets_go_to_no_worker_beyond_this_host_in_clear(start, client, graph, monkeypatch):
+    for address in ("tls://10.0.0.1:8786", "tcp://127.0.0.1:8786", "inproc://10.0.0.1/7/1"):
+        assert cluster._PRIVATE.fullmatch(address)
+    for address in ("tcp://10.0.0.1:8786", "tcp://127.example.org:8786", "ucx://head:8786"):
+        assert not cluster._PRIVATE.fullmatch(address)
+    start()
+    places = {"scratch": "memory://scratch", "storage_options": {"password": "hunter2"}}
+    with pytest.raises(dg.ClusterError, match="cannot see"):
+        dg.analyze(graph, client=client, **places)
+    # Now loopback stands for another host.
+    monkeypatch.setattr(cluster, "_PRIVATE", re.compile("tls://.*"))
+    with pytest.raises(dg.InputError, match=r"'password' in storage_options.*unencrypted"):
+        dg.analyze(graph, client=client, **places)
+
+
 def test_a_dead_workers_tasks_get_a_second_chance_and_no_third(start, client, tmp_path):
     def deadly(item):
         if item == "always" or (item == "once" and not (tmp_path / "died").exists()):
@@ -146,13 +172,15 @@ def test_tasks_leave_a_paused_worker_and_an_interrupt_cancels_them(start, client
     assert len(list(tmp_path.iterdir())) == 2
 
 
-@pytest.mark.parametrize("fault", ["cannot run dgraphon", "but a worker has"])
+@pytest.mark.parametrize("fault", ["cannot run dgraphon", "but a worker has", "on Python 2.7"])
 def test_a_worker_needs_the_same_dgraphon(fault, start, client, graph, tmp_path, monkeypatch):
     package = shutil.copytree(Path(dg.__file__).parent, tmp_path / "dgraphon")
     if "cannot" in fault:
         (package / "__init__.py").write_text(
             "raise ModuleNotFoundError('No module named dgraphon')"
         )
+    elif "Python" in fault:
+        monkeypatch.setattr(parcel, "sys", mock.Mock(version_info=mock.Mock(major=2, minor=7)))
     else:
         (package / "kernels" / "new.py").write_text("# another checkout")
     start(env={"PYTHONPATH": str(tmp_path)})
