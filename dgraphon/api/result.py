@@ -1,19 +1,23 @@
 """The result of an analysis, and the questions that can be put to it afterwards."""
 
+import contextlib
 from collections.abc import Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import TYPE_CHECKING, Any
 
 from dgraphon.api.graph import Graph
 from dgraphon.common import Array
-from dgraphon.display.summaries import answer, summarise_result
+from dgraphon.display.summaries import headline, summarise_result
 from dgraphon.display.text import Summary
+from dgraphon.errors import InputError, whole
+from dgraphon.inference.latent import Latent
 from dgraphon.inference.packing import PackingTest
 from dgraphon.jobs import matrices, questions
 from dgraphon.jobs.sources import Source, find_again
 from dgraphon.results import labelled
 from dgraphon.results.findings import BlockModel, Findings
+from dgraphon.results.structure import Structure
 from dgraphon.storage.disk import explained_failures
 from dgraphon.storage.folder import Folder, Location
 from dgraphon.storage.run import open_result
@@ -32,7 +36,7 @@ class Result(Findings):
     _client: Any = None
 
     def __repr__(self) -> str:
-        return f"<Result for {len(self.side):,} nodes: {answer(self.dimension)}>"
+        return f"<Result for {len(self.side):,} nodes: {headline(self)}>"
 
     def __str__(self) -> str:
         return str(self.summary())
@@ -48,6 +52,50 @@ class Result(Findings):
         assert self.folder is not None
         return Graph(find_again(self.record["graph"], self.folder), self.record["graph"]["source"])
 
+    @cached_property
+    def _found(self) -> Structure:
+        """A run of format 1 has none, and its graph is searched when it is first asked."""
+        return self.structure or questions.structure(self, self.graph.store)
+
+    @property
+    def latent(self) -> Latent:
+        """The dimension of the space that the nodes live in, with its interval and verdict."""
+        return self._found.latent
+
+    @property
+    def n_groups(self) -> int:
+        """The kinds of node that the data tell apart beyond degree; 1 if none."""
+        return self._found.n_groups
+
+    @property
+    def more_groups(self) -> bool:
+        """Whether there are too many kinds to count, so that `n_groups` means "at least"."""
+        return self._found.more_groups
+
+    def groups(self, k: int | None = None) -> Array:
+        """A label for every node of the analysed side, largest group first; −1 if it has no edge."""
+        k = self.n_groups if k is None else k
+        return questions.groups(self, self._found, k, lambda: self.graph.store)
+
+    def embedding(self, dimensions: int = 2) -> "pd.DataFrame":
+        """Coordinates x1, x2, ... by node id, for drawing the network or for learning from it."""
+        from dgraphon.display.tables import coordinate_table
+
+        places = self._found.embedding
+        if whole("dimensions", dimensions, 1) > places.shape[1]:
+            places = questions.structure(self, self.graph.store, dimensions).embedding
+        return coordinate_table(self, places[:, :dimensions])
+
+    def with_structure(self) -> "Result":
+        """This result, with the groups and the map that format 1 lacks if its graph is still there."""
+        with contextlib.suppress(InputError):
+            if self.structure is None:
+                record, arrays = self._found.stored()
+                return replace(
+                    self, record={**self.record, **record}, arrays={**self.arrays, **arrays}
+                )
+        return self
+
     def summary(self, lower_bounds: bool = False) -> Summary:
         """The answer in words, and a short covering curve. `lower_bounds` reads the graph."""
         return summarise_result(self, self.brief.lower_bounds if lower_bounds else None)
@@ -59,7 +107,7 @@ class Result(Findings):
         return plot_result(ax, self, test)
 
     def node_table(self, radius: float | None = None) -> "pd.DataFrame":
-        """Each node's id and its nearest neighbour's, with its label and centre at `radius`.
+        """Each node's id, nearest neighbour, group and place, with its label and centre at `radius`.
 
         Without a radius, the labels are the blocks if the verdict is `finite`, and else left out.
         """
@@ -67,7 +115,7 @@ class Result(Findings):
 
         radius = self.dimension.block_radius if radius is None else radius
         cells = None if radius is None else (self.labels(radius), self.centers(radius))
-        return node_table(self, cells)
+        return node_table(self.with_structure(), cells)
 
     def curve_table(self) -> "pd.DataFrame":
         from dgraphon.display.tables import curve_table

@@ -29,25 +29,27 @@ def ingest(source: str, as_json: bool, **options: Any) -> None:
 @opt.seed
 @click.option("--rho", type=float, help="Keep each edge with this probability.")
 @click.option("--p", type=float, help="erdos-renyi: the probability of an edge.")
-@click.option("--blocks", type=int, help="blocks: how many.")
+@click.option("--blocks", type=int, help="blocks, degree-blocks: how many.")
 @click.option("--p-in", type=float, help="blocks: the probability within a block.")
 @click.option("--p-out", type=float, help="blocks: the probability between blocks.")
 @click.option("--sizes", type=opt.numbers, metavar="S,S,...", help="blocks: relative sizes.")
 @click.option("--probabilities", type=opt.matrix, metavar="P,P;P,P", help="blocks: all of them.")
-@click.option("--latent-dim", type=int, help="geometric, gaussian: the dimension of the cube.")
+@click.option("--latent-dim", type=int, help="Models in space: the dimension of the cube.")
 @click.option("--torus", is_flag=True, default=None, help="geometric, gaussian: wrap the cube.")
 @click.option("--delta", type=float, help="geometric: join points within this distance.")
 @click.option("--sigma", type=float, help="gaussian: the width of the kernel.")
-@click.option("--alpha", type=float, help="holder: the exponent.")
-@click.option("--exponent", type=float, help="power-law: of the degrees' tail.")
-@click.option("--mean-degree", type=float, help="power-law: the expected mean degree.")
+@click.option("--alpha", type=float, help="holder: the exponent; hyperbolic: the decay.")
+@click.option("--exponent", type=float, help="Models with hubs: of the degrees' tail.")
+@click.option("--mean-degree", type=float, help="Sparse models: the expected mean degree.")
+@click.option("--mixing", type=float, help="degree-blocks: the share of edges between blocks.")
 @opt.cluster
 @opt.force
 @opt.as_json
 def sample(model: str, store: str, nodes: int, force: bool, as_json: bool, **options: Any) -> None:
     """Draw a graph with a known answer, into a graph store.
 
-    MODEL is erdos-renyi, blocks, geometric, gaussian, product, holder or power-law.
+    MODEL is erdos-renyi, blocks, geometric, gaussian, product, holder, or one of the sparse
+    power-law, sparse-geometric, hyperbolic and degree-blocks.
     """
     from dgraphon.models import make_model
 

@@ -7,9 +7,11 @@ from typing import Any
 from dgraphon.common import Array, format_bytes, spread
 from dgraphon.display.text import Summary, count, format_seconds, integers
 from dgraphon.inference.dimension import Dimension
+from dgraphon.inference.latent import HIGHEST
 from dgraphon.inference.packing import PackingTest
 from dgraphon.planning.planner import Plan
 from dgraphon.results.findings import BRIEF_RADII, Findings
+from dgraphon.results.structure import Structure
 from dgraphon.storage.graph import GraphStore, Shape
 
 Facts = Iterator[tuple[str, str]]
@@ -38,6 +40,38 @@ def answer(dimension: Dimension) -> str:
     return f"{'highest ' * (dimension.verdict == 'mixed')}dimension {interval}"
 
 
+def finding(structure: Structure) -> str:
+    """The strongest true finding, in one line."""
+    latent, groups = structure.latent, count(structure.n_groups, "group")
+    if latent.value is not None:
+        interval = f"90% interval {latent.low:.2f} to {latent.high:.2f}"
+        return f"The nodes lie in a space of dimension {latent.value:.2f} ({interval})"
+    if latent.verdict == "none":
+        return "No structure beyond degree"
+    if latent.verdict == "groups":
+        return f"The nodes fall into {groups}"
+    line = f"The nodes fall into {'at least ' * structure.more_groups}{groups}, "
+    if latent.low is not None:
+        return line + f"and any space behind them has at least {latent.low:.0f} dimensions"
+    return line + "with no single dimension"
+
+
+def headline(result: Findings) -> str:
+    if result.structure is not None:
+        return finding(result.structure)
+    return f"{result.dimension.verdict.capitalize()}: {answer(result.dimension)}"
+
+
+def _grounds(structure: Structure) -> str:
+    latent = structure.latent
+    if latent.verdict != "unresolved" or not latent.dimensions:
+        return latent.reason
+    low, high = min(latent.dimensions), max(latent.dimensions)
+    top = f"{high:.1f}" if high < HIGHEST + 1 else f"over {HIGHEST}"
+    span = top if low >= min(high - 0.05, HIGHEST + 1) else f"{low:.1f} to {top}"
+    return f"{latent.reason} The readings are {span}."
+
+
 def summarise_result(result: Findings, lower_bounds: Array | None = None) -> Summary:
     """`lower_bounds` follow the radii of `result.brief`."""
     dimension, shown = result.dimension, result.brief
@@ -50,11 +84,15 @@ def summarise_result(result: Findings, lower_bounds: Array | None = None) -> Sum
     step = math.log(max(*numbers, 2)) / (_BAR_WIDTH - 1)
     table["log scale"] = [_BAR * (1 + round(math.log(number) / step)) for number in numbers]
     table[""] = [_zone(dimension, radius) for radius in radii]
-    headline = f"{dimension.verdict.capitalize()}: {answer(dimension)}"
+    paper = f"{dimension.verdict.capitalize()}: {answer(dimension)}"
     if result.is_sample:
-        headline += f", from a sample of {len(result.nodes):,} nodes"
+        paper += f", from a sample of {len(result.nodes):,} nodes"
+    facts, lead = list(_result_facts(result)), (paper, dimension.reason)
+    if found := result.structure:
+        facts.insert(0, ("Minkowski", f"{paper}. {dimension.reason}"))
+        lead = finding(found), _grounds(found)
     notices = result.record["graph"]["info"].get("dropped", ())
-    return Summary(headline, dimension.reason, table, list(_result_facts(result)), notices)
+    return Summary(*lead, table, facts, notices)
 
 
 def _zone(dimension: Dimension, radius: float) -> str:
@@ -128,6 +166,10 @@ def _source_facts(info: Mapping[str, Any]) -> Facts:
     if "model" in info:
         given = {**info["parameters"], **({"rho": info["rho"]} if info["rho"] < 1 else {})}
         parts = [", ".join([info["model"], *(f"{name}={value}" for name, value in given.items())])]
+        if info.get("latent_dimension"):
+            parts.append(f"true latent dimension {info['latent_dimension']}")
+        if info.get("groups"):
+            parts.append(f"in truth {count(info['groups'], 'group')}")
         if info["blocks"] is not None:
             parts.append(f"in truth {count(info['blocks'], 'block')}")
         elif info["dimension"] is not None:

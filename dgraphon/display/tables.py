@@ -6,6 +6,7 @@ import logging
 import re
 from typing import Any
 
+import numpy as np
 import pandas as pd
 
 from dgraphon.common import Array
@@ -47,6 +48,12 @@ def node_table(result: Findings, cells: tuple[Array, Array] | None) -> pd.DataFr
         labels, centers = cells
         columns |= {"label": labels, "center": _names(result, centers[labels])}
     return pd.DataFrame(columns).set_axis(pd.Index(result.nodes, name="node"))
+
+
+def coordinate_table(result: Findings, places: Array) -> pd.DataFrame:
+    ids = pd.Index(_names(result, np.arange(result.side.start, result.side.stop)), name="id")
+    names = [f"{ARRAYS['embedding'].column}{k + 1}" for k in range(places.shape[1])]
+    return pd.DataFrame(places.astype(np.float64), ids, names)
 
 
 def curve_table(result: Findings) -> pd.DataFrame:

@@ -16,7 +16,9 @@ from dgraphon.inference.radii import thresholds
 from dgraphon.jobs.kept_gram import check_gram_folder, store_gram
 from dgraphon.jobs.measure import Measurement, measure
 from dgraphon.jobs.options import Options
+from dgraphon.jobs.structure import UNTILED, find_structure
 from dgraphon.planning.planner import Plan, make_plan
+from dgraphon.results.structure import Structure
 from dgraphon.stages.pipeline import workload
 from dgraphon.stages.selection import Selection
 from dgraphon.storage.folder import Folder
@@ -38,7 +40,10 @@ class Analysis:
         workspace: Workspace,
         chunk_size: int | None,
         keep_gram: Folder | None,
+        on_structure: Callable[[Structure], None] = lambda _: None,
     ) -> None:
+        """`on_structure` hears of the groups and the latent dimension, which are known first."""
+        self._on_structure = on_structure
         self.graph, self.options, self.workspace = graph, options, workspace
         self._chunk_size, self._keep_gram = chunk_size, keep_gram
         self._runners: dict[str, Runner] = {}
@@ -57,10 +62,22 @@ class Analysis:
 
     def run(self, shared: GraphStore) -> Outcome:
         """`shared` is the graph where the workers see it."""
+        found, per_node = self._structure(shared).stored()
         record, arrays = self._covers(shared)
+        record, arrays = found | record, per_node | arrays
         if self.options.null:
             arrays["null_covering_numbers"] = self._null_curve(arrays["radii"])
         return {"options": dataclasses.asdict(self.options), **record}, arrays
+
+    def _structure(self, shared: GraphStore) -> Structure:
+        side, seed = self.options.side, self.options.seed
+        runner = self.workspace.runner("structure", [side, seed], shared, UNTILED)
+        work = partial(find_structure, side=shared.side(side), seed=seed)
+        structure = self._perform("structure", runner, work)
+        # A restart needs only what the tasks returned, and the Gram matrix may need the disk.
+        runner.release()
+        self._on_structure(structure)
+        return structure
 
     def _covers(self, shared: GraphStore) -> Outcome:
         options, selection = self.options, self._selection

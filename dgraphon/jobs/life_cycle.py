@@ -24,7 +24,7 @@ from dgraphon.storage.run import RunFolder
 from dgraphon.version import build_id
 
 _COPY = "graph-copy"
-_LIBRARIES = ("numpy", "scipy", "sklearn", "numba", "zarr", "dask", "distributed")
+_LIBRARIES = ("numpy", "scipy", "numba", "zarr", "dask", "distributed")
 
 
 @dataclass(frozen=True)

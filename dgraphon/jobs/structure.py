@@ -10,7 +10,8 @@ from dgraphon.execution.runner import Runner
 from dgraphon.inference import groups
 from dgraphon.inference.latent import Latent, judge
 from dgraphon.inference.latent_constants import LATENT
-from dgraphon.planning.structure import CLOUD_POINTS, LANDMARKS
+from dgraphon.planning.structure import CLOUD_POINTS, LANDMARKS, stored_dimensions
+from dgraphon.planning.tiling import Tiling
 from dgraphon.results.structure import Structure
 from dgraphon.stages.structure import features
 from dgraphon.stages.structure.floats import one_thread
@@ -21,6 +22,8 @@ from dgraphon.stages.structure.shape import View, view_by_walking, view_of_cloud
 from dgraphon.stages.structure.skeleton import Level, find_skeleton
 from dgraphon.stages.structure.spectrum import find_spectrum
 
+# These stages cut their own blocks, and name their own numbers of tasks.
+UNTILED = Tiling(rows=1, dtype="uint32", sparse=True, tile=1, parts=1)
 CLOUD, WALK, LOCAL_WALK = "cloud", "walk", "walk without shortcuts"
 # Below this mean degree, a lattice or a ring has no mode that a random graph lacks.
 _FAINT_DEGREE = 4.5
@@ -38,7 +41,9 @@ _GROUPS = Latent(
 )
 
 
-def find_structure(runner: Runner, side: range, seed: int, dimensions: int) -> Structure:
+def find_structure(runner: Runner, side: range, seed: int, dimensions: int = 0) -> Structure:
+    """The map has `dimensions` coordinates, or as many as a result keeps."""
+    dimensions = dimensions or stored_dimensions(len(side))
     if not runner.graph.n_edges:
         nobody, origin = np.full(len(side), -1), np.zeros((len(side), dimensions))
         return Structure(_NONE, 1, False, False, nobody, origin, nobody, origin[:0])

@@ -47,9 +47,9 @@ def stored_dimensions(nodes: int) -> int:
     return 8 if nodes <= 2_000_000 else 4
 
 
-def block_bounds(lengths: Array, links: int = BLOCK_LINKS) -> list[int]:
-    """Where each block of rows starts, and where the last ends."""
-    work = np.cumsum(lengths + _ROW_LINKS) // links
+def block_bounds(lengths: Array, links: int = 0) -> list[int]:
+    """Where each block of rows starts, and where the last ends. `links` asks for larger blocks."""
+    work = np.cumsum(lengths + _ROW_LINKS) // max(links, BLOCK_LINKS)
     return [0, *(np.flatnonzero(np.diff(work)) + 1).tolist(), len(lengths)]
 
 

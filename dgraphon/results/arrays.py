@@ -45,4 +45,10 @@ ARRAYS = {
     ),
     "commons": Declared((NODE,), "The neighbours that it shares with its nearest"),
     "norms": Declared((NODE,), "The same, after the hub guard"),
+    "groups": Declared((SIDE_NODE,), "The node's group, or -1 if it has no edge", "int32", "group"),
+    "embedding": Declared((SIDE_NODE, "coordinate"), "Its place on the map", "float32", "x"),
+    "nearest_landmarks": Declared((SIDE_NODE,), "The landmark most like it, or -1", "int16"),
+    "landmarks": Declared(
+        ("landmark", "feature"), "Points from which any number of groups is formed", "float32"
+    ),
 }

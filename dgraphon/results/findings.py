@@ -5,7 +5,7 @@ import math
 from collections.abc import Mapping
 from dataclasses import dataclass
 from functools import cached_property
-from typing import Any, Self, TypeVar
+from typing import Any, Self
 
 import numpy as np
 
@@ -16,9 +16,10 @@ from dgraphon.inference.dimension import Dimension
 from dgraphon.inference.paper import ratio_curve
 from dgraphon.inference.radii import thresholds
 from dgraphon.results.arrays import ARRAYS, RADIUS
+from dgraphon.results.records import rebuild
+from dgraphon.results.structure import Structure
 from dgraphon.storage.graph import Shape
 
-T = TypeVar("T")
 BRIEF_RADII = 10
 _LEAST_DIGITS_PRINTED = 3
 
@@ -30,12 +31,6 @@ class BlockModel:
     centers: Array
     sizes: Array
     probabilities: Array
-
-
-def rebuild(kind: type[T], stored: Mapping[str, Any]) -> T:
-    """A dataclass from its JSON. Another version may have stored more fields, or fewer."""
-    known = stored.keys() & {field.name for field in dataclasses.fields(kind)}  # type: ignore[arg-type]
-    return kind(**{k: tuple(stored[k]) if type(stored[k]) is list else stored[k] for k in known})
 
 
 @dataclass(eq=False, repr=False)
@@ -78,6 +73,7 @@ class Findings:
         self.norms, self.common_neighbors = self.arrays["norms"], self.arrays["commons"]
         self.null_covering_numbers = self.arrays.get("null_covering_numbers")
         self.is_sample = len(self.nodes) < len(self.side)
+        self.structure = Structure.find(self.record, self.arrays)
 
     @cached_property
     def node_ids(self) -> Array:

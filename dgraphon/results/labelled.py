@@ -6,6 +6,7 @@ from typing import Any
 from dgraphon.common import Array
 from dgraphon.results.arrays import ARRAYS, NODE, RADIUS, SIDE_NODE
 from dgraphon.results.findings import Findings
+from dgraphon.results.structure import Structure
 from dgraphon.storage.group import Group, Variable, attributes
 from dgraphon.storage.ids import decode_ids, encode_ids, plain_ids
 
@@ -49,6 +50,7 @@ def as_json(findings: Findings) -> dict[str, Any]:
         "edges": findings.n_edges,
         "sample": len(findings.nodes) if findings.is_sample else None,
         **{name: findings.arrays.get(name) for name in ARRAYS if ARRAYS[name].in_json},
+        **({} if findings.structure is None else _structure_json(findings.structure)),
         "blocks": findings.blocks,
         "dimension": dataclasses.asdict(findings.dimension),
         "theoretical": findings.theoretical,
@@ -56,3 +58,11 @@ def as_json(findings: Findings) -> dict[str, Any]:
         "options": findings.options,
         "provenance": findings.provenance,
     }
+
+
+def _structure_json(structure: Structure) -> dict[str, Any]:
+    latent = dataclasses.asdict(structure.latent)
+    columns = (latent.pop(name) for name in ("resolutions", "dimensions", "used"))
+    names = ("resolution", "dimension", "used")
+    latent["profile"] = [dict(zip(names, row, strict=True)) for row in zip(*columns, strict=True)]
+    return {"latent": latent, "n_groups": structure.n_groups, "more_groups": structure.more_groups}
