@@ -6,6 +6,7 @@ a small graph. These go through buffers instead.
 
 from __future__ import annotations
 
+import functools
 import re
 from collections.abc import Callable, Sequence
 from typing import NamedTuple
@@ -67,6 +68,7 @@ def lengths(texts: pa.Array) -> Array:
     return to_numpy(pc.binary_length(texts))
 
 
+@functools.lru_cache(2**12)
 def number(text: str) -> float | None:
     """The value of a cell as people and spreadsheets write it, or None if it is no number."""
     text = GROUP_MARK.sub("", TRUTH.get(text.lower(), text)).replace("\u2212", "-")

@@ -11,18 +11,18 @@ import numpy as np
 
 from dgraphon.common import Array
 from dgraphon.errors import InputError
-from dgraphon.readers.arrow import number
+from dgraphon.readers.arrow import from_texts, number, parsed
 
 Cells = list[str]
 Pair = tuple[int, int]
 PREVIEW_ROWS = 5000
 SHOWN_ROWS, SHOWN_COLUMNS, SHOWN_CHARACTERS = 3, 8, 22
-MISSING = r"(?i)|#?N/?A|nan|null|none|\\N|[-?.]"
+MISSING = re.compile(r"(?i)|#?N/?A|nan|null|none|\\N|[-?.]")
 NO_EDGES = "The table has no edges: it is empty, or has only a header."
 
 
 def is_numeric(cells: Cells, share: float = 0.6) -> bool:
-    filled = [cell for cell in cells[:: len(cells) // 200 + 1] if not re.fullmatch(MISSING, cell)]
+    filled = [cell for cell in cells[:: len(cells) // 200 + 1] if not MISSING.fullmatch(cell)]
     return bool(filled) and sum(number(cell) is not None for cell in filled) >= share * len(filled)
 
 
@@ -76,7 +76,7 @@ class Preview:
         return len(self.values[k]) == self.rows
 
     def numbers(self, k: int) -> Array:
-        return np.array([number(cell) or 0 for cell in self.columns[k]])
+        return np.nan_to_num(parsed(from_texts(self.columns[k])))
 
     def ascends(self, k: int) -> bool:
         return bool((np.diff(self.numbers(k)) >= 0).all())

@@ -13,7 +13,7 @@ from dgraphon.readers.text.blocks import Block, Row, first_rows
 from dgraphon.readers.text.table import Table
 
 DELIMITERS = "\t;,| "
-MOST_TITLES, JUDGED_ROWS = 30, 200
+MOST_TITLES, JUDGED_ROWS, SEARCHED_ROWS = 30, 200, 1000
 DIGIT, STEM, HASHTAG = map(re.compile, (r"\d", r"\d+|^\w$", r"[#%][^\W\d]\w*"))
 UNDERLINE = re.compile(r"[-=_:+| ]*|[(\[][^\d]*[)\]]")
 
@@ -21,7 +21,7 @@ UNDERLINE = re.compile(r"[-=_:+| ]*|[(\[][^\d]*[)\]]")
 def sniff(head: list[Block], options: ReadOptions, start: int, stated: str | None) -> Table:
     """The layout of the rows from line ``start`` on, whose delimiter may be ``stated``."""
     block, delimiter = head[0], stated or _delimiter(head, start)
-    every, comments = first_rows(head, delimiter, start), options.comments
+    every, comments = first_rows(head, delimiter, start, SEARCHED_ROWS), options.comments
     # Names may start with # or %, as they do where such a name comes second in a row.
     seconds = (row.cells[1] for row in every if len(row.cells) > 1)
     comments = False if comments is None and any(map(HASHTAG.fullmatch, seconds)) else comments
@@ -126,7 +126,7 @@ class _Top:
         cells = [""] * (len(cells) == self.width - 1 > 1) + cells + [""] * self.width
         judged = [cells[k] for k in self.numeric or self.coded if cells[k]]
         is_word = (number(x) is None if self.numeric else not DIGIT.search(x) for x in judged)
-        return 2 * sum(is_word) > len(judged) and not re.fullmatch(MISSING, judged[-1])
+        return 2 * sum(is_word) > len(judged) and not MISSING.fullmatch(judged[-1])
 
     def is_header(self, cells: Cells) -> bool:
         is_new = [self.uses[cell] <= 1 for cell in cells[:2]]

@@ -3,6 +3,8 @@
 import itertools
 import re
 
+from dgraphon.readers.arrow import number
+
 Cells = list[str]
 MOST_COLUMNS = 100
 USUAL_PAIRS = (
@@ -51,15 +53,12 @@ def _parts(name: str) -> tuple[str, set[str]]:
 
 def usual_pairs(header: Cells, short: bool = True) -> list[tuple[int, int]]:
     """The positions of names such as source and target, or user1 and user2."""
-    parts = list(enumerate(map(_parts, header[:MOST_COLUMNS])))
+    parts = [(k, _parts(x)) for k, x in enumerate(header[:MOST_COLUMNS]) if number(x) is None]
     # Columns that are merely numbered, from 0 or beyond 2, hold no pair.
     short = short and not {"0", "3"} & {core for _, (core, _) in parts}
-    known = f"{USUAL_PAIRS} {SHORT_PAIRS if short else ''}".split()
-    return [
-        (j, k)
-        for (j, (a, first)), (k, (b, second)) in itertools.permutations(parts, 2)
-        if f"{a}-{b}" in known and first == second and not header[j].isdecimal()
-    ]
+    known = set(f"{USUAL_PAIRS} {SHORT_PAIRS if short else ''}".split())
+    pairs = itertools.permutations(parts, 2)
+    return [(j, k) for (j, (a, x)), (k, (b, y)) in pairs if x == y and f"{a}-{b}" in known]
 
 
 def are_related(first: str, second: str) -> bool:

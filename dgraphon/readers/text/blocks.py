@@ -23,7 +23,7 @@ BLOCK_BYTES = 2**21
 FIRST_BYTES = 2**16
 LONGEST_LINE = 2**25
 # Python's lists and sets of a row's cells, for each character of the row.
-BYTES_PER_CHARACTER = 200
+BYTES_PER_CHARACTER = 500
 CELLS_PER_ROW = 20
 LONGEST_QUOTE_LINES = 200
 COMMENT = re.compile(r'[#%]+(\s|$)|[#%]{2}|//\s|"[#%]\s[^"]*"\W*$')
@@ -103,7 +103,7 @@ def blocks(ingest: Ingest, file: File) -> Iterator[Block]:
     line, size, longest = (
         1,
         FIRST_BYTES,
-        min(LONGEST_LINE, ingest.budget // BYTES_PER_CHARACTER + 2**20),
+        min(LONGEST_LINE, ingest.budget // BYTES_PER_CHARACTER + 2**18),
     )
     with file.open() as stream:
         # Bytes that the encoding rejects become surrogates, so that the line can be named.
