@@ -156,9 +156,13 @@ def _objection(
     view: View, profile: _Profile, best: int, value: float, constants: LatentConstants
 ) -> str | None:
     """Why the plateau is no dimension of the whole network, if it is not."""
-    room = _room(int(profile.counted[best]), constants)
+    d = int(profile.counted[best])
+    room = _room(d, constants)
     coarser = profile.dimensions[best:][profile.resolutions[best:] >= room]
-    if np.any(coarser > value + constants.most_rise):
+    # A few clumps fit a surface of few dimensions, and more clumps one of more. In a cloud, where
+    # a space can only look noisier from closer up, that also shows at the finer scales.
+    finer = profile.counted[:best][profile.drops[:best] >= constants.least_drop]
+    if np.any(coarser > value + constants.most_rise) or (not view.walked and np.any(finer < d)):
         return "The number of directions keeps rising as the resolution coarsens."
     if profile.resolutions.min() > constants.reach * max(room, COARSEST_RESOLUTION):
         return "Nodes have near neighbours, but no order beyond them."

@@ -46,9 +46,20 @@ def find_structure(runner: Runner, side: range, seed: int, dimensions: int = 0) 
     dimensions = dimensions or stored_dimensions(len(side))
     if not runner.graph.n_edges:
         nobody, origin = np.full(len(side), -1), np.zeros((len(side), dimensions))
-        return Structure(_NONE, 1, False, False, nobody, origin, nobody, origin[:0])
+        return Structure(_NONE, 1, False, False, nobody, origin, nobody, origin[:0], np.empty(0))
     with runner.timed("structure"), one_thread():
         return Search(runner, side, seed, dimensions).structure()
+
+
+def find_groups(runner: Runner, side: range, seed: int) -> Array:
+    """The default groups alone, which need no look at the shape unless they are too many."""
+    if not runner.graph.n_edges:
+        return np.full(len(side), -1)
+    with one_thread():
+        search = Search(runner, side, seed, stored_dimensions(len(side)))
+        if search.spectrum.overflows:
+            return search.structure().groups
+        return groups.by_size(search.labels)
 
 
 @dataclass
@@ -79,7 +90,7 @@ class Search:
             landmarks, cells = layout.landmarks, np.where(self._degrees > 0, layout.cells, -1)
             labels = divide(landmarks, cells, spectrum.count + 1)
         else:
-            landmarks, cells, labels = self._landmarks, self._placed.cells, self._labels
+            landmarks, cells, labels = self._landmarks, self._placed.cells, self.labels
         return Structure(
             latent,
             max(1, int(labels.max()) + 1),
@@ -89,6 +100,7 @@ class Search:
             (layout or self._placed).coordinates * (self._degrees > 0)[:, None],
             cells,
             landmarks,
+            spectrum.strengths,
         )
 
     def _shape(self) -> tuple[Latent, Layout | None]:
@@ -103,12 +115,15 @@ class Search:
             if verdicts[way].verdict == "resolved":
                 break
         else:
-            way = max(verdicts, key=lambda way: (bool(verdicts[way].dimensions), way != LOCAL_WALK))
+            plain = (way for way in verdicts if way != LOCAL_WALK)
+            way = max(plain, key=lambda way: bool(verdicts[way].dimensions))
         latent, layout = verdicts[way], None
         if WALK in verdicts:
-            layout = find_layout(
-                self.runner, self._skeleton, way == LOCAL_WALK, self.dimensions, self.seed
-            )
+            lay_out = partial(find_layout, self.runner, self._skeleton, self.dimensions, self.seed)
+            layout = None if way == LOCAL_WALK else lay_out(without_shortcuts=False)
+            # A few long links that leave the dimension alone can still make the world small.
+            if layout is None and latent.verdict == "resolved":
+                layout = lay_out(without_shortcuts=True)
         if way == LOCAL_WALK:
             latent = replace(latent, reason=f"{latent.reason} Long-range links were set aside.")
         if latent.verdict != "resolved" and not count:
@@ -134,7 +149,7 @@ class Search:
         if self.spectrum.overflows:
             return 1.0
         (_, nodes, modes, degree_mode), count = self._sample, self.spectrum.count
-        labels, strengths = self._labels[nodes - self.side.start], self.spectrum.strengths[:count]
+        labels, strengths = self.labels[nodes - self.side.start], self.spectrum.strengths[:count]
         return groups.unexplained(modes[:, :count], degree_mode, labels, strengths)
 
     @cached_property
@@ -164,7 +179,7 @@ class Search:
         )
 
     @cached_property
-    def _labels(self) -> Array:
+    def labels(self) -> Array:
         k = self.spectrum.count + 1
         labels = divide(self._landmarks, self._placed.cells, k)
         if k == 1 or not can_refine(self._matrix.size, self._matrix.links):

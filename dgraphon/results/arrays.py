@@ -48,6 +48,7 @@ ARRAYS = {
     "groups": Declared((SIDE_NODE,), "The node's group, or -1 if it has no edge", "int32", "group"),
     "embedding": Declared((SIDE_NODE, "coordinate"), "Its place on the map", "float32", "x"),
     "nearest_landmarks": Declared((SIDE_NODE,), "The landmark most like it, or -1", "int16"),
+    "strengths": Declared(("mode",), "Each mode, over the largest that chance gives", "float64"),
     "landmarks": Declared(
         ("landmark", "feature"), "Points from which any number of groups is formed", "float32"
     ),

@@ -21,6 +21,7 @@ class Structure(NamedTuple):
     embedding: Array
     nearest_landmarks: Array
     landmarks: Array
+    strengths: Array
 
     def stored(self) -> tuple[dict[str, Any], dict[str, Array]]:
         """Fields of a result's record, and its arrays."""

@@ -166,7 +166,7 @@ def test_too_many_groups_are_at_least_so_many():
 def mesh():
     points = np.random.default_rng(0).random((4000, 2)) * [3, 1]
     pairs = np.vstack([Delaunay(points).simplices[:, pair] for pair in ([0, 1], [1, 2], [0, 2])])
-    short = np.linalg.norm(np.subtract(*points[pairs.T]), axis=1) < 0.1
+    short = np.linalg.norm(np.subtract(*points[pairs.T]), axis=1) < 0.06
     return points, joined(pairs[short], 4000)
 
 
@@ -181,7 +181,7 @@ def test_the_map_of_a_long_mesh_is_its_shape(mesh):
 
 
 def test_a_large_graph_is_read_on_its_skeleton_in_narrow_panels(mesh, monkeypatch):
-    for name, value in {"SKELETON_NODES": 1000, "_PANEL_BYTES": 1, "BLOCK_LINKS": 20_000}.items():
+    for name, value in {"SKELETON_NODES": 2000, "_PANEL_BYTES": 1, "BLOCK_LINKS": 20_000}.items():
         monkeypatch.setattr(sizes, name, value)
     monkeypatch.setattr(sizes, "kept_bytes", lambda _: 0)
     assert_dimension(found := search(mesh[1]), 2)

@@ -15,12 +15,16 @@ from dgraphon.stages.structure import links as graphs
 from dgraphon.stages.structure.features import nearest_landmarks
 from dgraphon.stages.structure.floats import one_thread, stream
 from dgraphon.stages.structure.skeleton import Level, Walk, ground_level, take_step
+from dgraphon.stages.structure.walk import center, low_pass
 
 # Steps say where nodes are once they are this many times as far apart as in a random graph.
-LARGE_WORLD = 1.8
+LARGE_WORLD = 1.7
 _PIVOTS = 24
 _MOST_PIECES, _LEAST_PIECE = 256, 8
 _SMOOTHING_STEPS = 3
+# After smoothing down to these rates, a link is long if its ends are this far apart in cosine, and
+# this many times as far as is typical.
+_CUTOFFS, _LONG_GAP, _LONG_RATIO = (0.3, 0.08, 0.02), 0.08, 20
 
 
 class Layout(NamedTuple):
@@ -32,10 +36,11 @@ class Layout(NamedTuple):
 
 
 def find_layout(
-    runner: Runner, level: Level, without_shortcuts: bool, dimensions: int, seed: int
+    runner: Runner, level: Level, dimensions: int, seed: int, without_shortcuts: bool
 ) -> Layout | None:
     arguments = level, without_shortcuts, dimensions, seed
-    (found,) = records.collect(runner, "structure-map", Layout, _lay_out, *arguments, tasks=1)
+    stage = f"structure-map-{int(without_shortcuts)}"
+    (found,) = records.collect(runner, stage, Layout, _lay_out, *arguments, tasks=1)
     return found if len(found.cells) else None
 
 
@@ -44,22 +49,17 @@ def _lay_out(
     task: Task, level: Level, without_shortcuts: bool, dimensions: int, seed: int
 ) -> Layout:
     whole = level.whole(task)
-    links = graphs.without_shortcuts(whole) if without_shortcuts else whole
+    links = _local(whole, stream(seed, task.stage)) if without_shortcuts else whole
     parts = graphs.pieces(links)
     ranked = np.argsort(-parts.sizes, kind="stable")[:_MOST_PIECES]
     members = [parts.order[parts.starts[k] : parts.starts[k + 1]] for k in ranked]
-    members, maps = [nodes for nodes in members if len(nodes) >= _LEAST_PIECE], []
-    for nodes in members:
-        hops = _hops_from_pivots(links, nodes, max(_PIVOTS, 2 * dimensions))
-        branching = max(2, np.diff(links.starts)[nodes].mean())
-        if not maps and hops.mean() < LARGE_WORLD * math.log(len(nodes), branching):
-            break
-        maps.append(_scaled(hops, dimensions))
-    if not maps:
+    members, rng = [nodes for nodes in members if len(nodes) >= _LEAST_PIECE], stream(seed, "map")
+    if not members or not _is_large_world(links, members[0], rng):
         return Layout(*np.empty((3, 0)))
+    maps = [_scaled(links, nodes, dimensions) for nodes in members]
     # After the coordinates come a mark that sets each piece far apart, and a 1 for "has a place".
     places = np.zeros((level.size, round_up(dimensions + 4, 16)), np.float32)
-    rng, reach = stream(seed, task.stage), np.ptp(maps[0])
+    reach = np.ptp(maps[0])
     for nodes, placed in zip(members, _side_by_side(maps), strict=True):
         mark = 4 * reach * rng.standard_normal(places.shape[1] - dimensions - 1)
         places[nodes, dimensions:], places[nodes, :dimensions] = (*mark, 1), placed
@@ -93,26 +93,50 @@ def _part_merged_nodes(walk: Walk, coordinates: Array) -> None:
         columns[:] = walk.smoothed(field, _SMOOTHING_STEPS)[:, : columns.shape[1]]
 
 
-def _hops_from_pivots(links: Links, nodes: Array, count: int) -> Array:
-    """[pivot, node] within one piece. Each pivot is the node farthest from those before it."""
-    hops, order = np.full(graphs.size(links), -1), np.empty(len(nodes), np.int64)
-    found, nearest = np.empty((min(count, len(nodes)), len(nodes))), np.arange(len(nodes)) + 1e9
-    for row in found:
-        hops[nodes] = -1
-        diffusion.search(links, nodes[[np.argmax(nearest)]], hops, order)
-        row[:] = hops[nodes]
-        nearest = np.minimum(nearest, row)
-    return found
+def _local(whole: Links, rng: np.random.Generator) -> Links:
+    """One shortcut is enough to fold a map, so those that a detour happened to support go too."""
+    links = graphs.without_shortcuts(whole)
+    field, masses = rng.standard_normal((graphs.size(links), 16), np.float32), graphs.masses(links)
+    for cutoff in _CUTOFFS:
+        field = low_pass(links, masses, field, cutoff)
+        center(field, np.zeros(len(field), np.int64), masses)
+    rows = graphs.owners(links)
+    gaps = 1 - sum(column[rows] * column[links.ends] for column in field.T)
+    short = gaps <= max(_LONG_GAP, _LONG_RATIO * np.median(gaps))
+    return graphs.both_ways(links._replace(weights=links.weights * short))
 
 
-def _scaled(hops: Array, dimensions: int) -> Array:
-    """Pivot MDS (Brandes and Pich, 2006): classical scaling from a few rows of the distances."""
-    inner = hops**2 / -2
+def _hops(links: Links, nodes: Array, source: int) -> Array:
+    """From nodes[source] to all `nodes`, which are one piece."""
+    hops, order = np.empty(graphs.size(links), np.int64), np.empty(len(nodes), np.int64)
+    hops[nodes] = -1
+    diffusion.search(links, nodes[[source]], hops, order)
+    return hops[nodes]
+
+
+def _is_large_world(links: Links, nodes: Array, rng: np.random.Generator) -> bool:
+    typical = np.median([_hops(links, nodes, k).mean() for k in rng.integers(0, len(nodes), 5)])
+    branching = max(2, np.diff(links.starts)[nodes].mean())
+    return bool(typical >= LARGE_WORLD * math.log(len(nodes), branching))
+
+
+def _scaled(links: Links, nodes: Array, dimensions: int) -> Array:
+    """Classical scaling from a few rows of the distances (Brandes and Pich's pivot MDS, 2006)."""
+    inner = np.empty((min(max(_PIVOTS, 2 * dimensions), len(nodes)), len(nodes)))
+    nearest, pivots = np.arange(len(nodes)) + 1e9, []
+    for row in inner:
+        # Each pivot is the node farthest from those before it.
+        pivots.append(int(np.argmax(nearest)))
+        hops = _hops(links, nodes, pivots[-1])
+        row[:], nearest = hops**2 / -2, np.minimum(nearest, hops)
     inner -= inner.mean(axis=0)
     inner -= inner.mean(axis=1, keepdims=True)
-    squares, axes = (part[..., ::-1][..., :dimensions] for part in np.linalg.eigh(inner @ inner.T))
-    units = (hops.shape[1] / len(hops) / np.maximum(squares, 1e-6)) ** 0.25
-    return np.pad(inner.T @ axes * units, [(0, 0), (0, dimensions - len(units))])
+    axes = np.linalg.eigh(inner @ inner.T)[1][:, ::-1][:, :dimensions]
+    places = inner.T @ axes
+    # In flat space each column is a coordinate, times the pivots' spread along it.
+    at_pivots = places[pivots] - places[pivots].mean(axis=0)
+    places /= np.maximum(np.linalg.norm(at_pivots, axis=0), 1e-3) ** 0.5
+    return np.pad(places, [(0, 0), (0, dimensions - places.shape[1])])
 
 
 def _side_by_side(maps: list[Array]) -> list[Array]:
