@@ -29,7 +29,8 @@ from dgraphon.kernels.simd import (
 )
 
 GROUP = 8
-_FEATURES = config.CPU_FEATURES or codegen.get_host_cpu_features()
+# Empty, not None, under NUMBA_CPU_NAME=generic: numba then compiles for no extension at all.
+_FEATURES = codegen.get_host_cpu_features() if config.CPU_FEATURES is None else config.CPU_FEATURES
 # Rows × groups of columns whose sums stay in registers.
 _ROWS, _GROUPS = (4, 2) if "+avx512f" in _FEATURES else (2, 1)
 _UNROLL = 4

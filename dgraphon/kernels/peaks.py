@@ -9,10 +9,10 @@ from dgraphon.common import Array
 from dgraphon.kernels.heap import INDEX
 from dgraphon.kernels.jit import tight_kernel
 from dgraphon.kernels.paths import Lists, Paths, Row, count_row, look_ahead
-from dgraphon.kernels.simd import item, put
+from dgraphon.kernels.simd import LANES, add_mask, item, load, put, splat, store
 
-# One cache line of them, and one bit for each in a byte.
-PEAKS = 8
+# The peaks in one cache line. A node has 8, 16 or 32, so that a word has a bit for each.
+_LINE = 8
 COUNT_SHIFT = 40
 NO_ANCHOR = -1
 # Cheapness falls by this much when a column's paths double.
@@ -21,10 +21,11 @@ PER_DOUBLING = 4
 
 @tight_kernel
 def find_peaks(paths: Paths, nodes: Array, cheapness: Array, row: Row, out: Array) -> None:
-    """Fill the zeroed out[node, PEAKS]. cheapness[node] is a byte."""
+    """Fill the zeroed out[node, rank]. cheapness[node] is a byte."""
+    width = out.shape[1]
     for a in range(len(nodes)):
         look_ahead(paths, nodes, a)
-        size, base = count_row(paths, item(nodes, a), row), a * PEAKS
+        size, base = count_row(paths, item(nodes, a), row), a * width
         lowest = needed = 0
         for at in range(size):
             k = item(row.nodes, at)
@@ -35,24 +36,24 @@ def find_peaks(paths: Paths, nodes: Array, cheapness: Array, row: Row, out: Arra
             peak = count << COUNT_SHIFT | item(cheapness, k) << 32 | k
             if peak > lowest:
                 # The new peak sinks to its place, without a branch to mispredict.
-                for t in range(base, base + PEAKS):
+                for t in range(base, base + width):
                     old = item(out, t)
                     put(out, t, max(old, peak))
                     peak = min(old, peak)
-                lowest = item(out, base + PEAKS - 1)
+                lowest = item(out, base + width - 1)
                 # Most counts are 1, and any of those will do.
                 needed = max(lowest >> COUNT_SHIFT, 2) if lowest else 0
 
 
 @tight_kernel
 def height(peaks: Array, node: int, rank: int) -> int:
-    return item(peaks, node * PEAKS + rank) >> COUNT_SHIFT
+    return item(peaks, node * peaks.shape[1] + rank) >> COUNT_SHIFT
 
 
 @tight_kernel
 def peaks_above(peaks: Array, node: int, floor: int) -> int:
     count = 0
-    for t in range(PEAKS):
+    for t in range(peaks.shape[1]):
         count += height(peaks, node, t) > floor
     return count
 
@@ -61,7 +62,7 @@ def peaks_above(peaks: Array, node: int, floor: int) -> int:
 def choose_anchors(peaks: Array, nodes: Array, floors: Array, out: Array) -> None:
     """Per node, its highest peak above the floor that costs at most four times the cheapest."""
     for a in range(len(nodes)):
-        base, above = item(nodes, a) * PEAKS, peaks_above(peaks, item(nodes, a), floors[a])
+        base, above = item(nodes, a) * peaks.shape[1], peaks_above(peaks, item(nodes, a), floors[a])
         cheapest, out[a] = 0, NO_ANCHOR
         for t in range(above):
             cheapest = max(cheapest, item(peaks, base + t) >> 32 & 255)
@@ -82,11 +83,15 @@ def bound_by_peak(peak: int, own_height: int, i: int, own: Array) -> int:
 
 
 @tight_kernel
-def bound_by_peaks(peaks: Array, own: Array, i: int, key: int) -> int:
-    """Raise a pair's key by all of j's peaks."""
-    j, bound = key & INDEX, key >> 32
-    for t in range(PEAKS):
-        bound = max(bound, bound_by_peak(item(peaks, j * PEAKS + t), height(peaks, i, t), i, own))
+def bound_by_peaks(peaks: Array, own: Array, i: int, key: int, limit: int) -> int:
+    """Raise a pair's key by j's peaks: by all of them, unless it reaches the limit."""
+    j, bound, width = key & INDEX, key >> 32, peaks.shape[1]
+    for line in range(0, width, _LINE):
+        for t in range(line, line + _LINE):
+            found = bound_by_peak(item(peaks, j * width + t), height(peaks, i, t), i, own)
+            bound = max(bound, found)
+        if bound << 32 | j >= limit:
+            break
     return bound << 32 | j
 
 
@@ -94,7 +99,7 @@ def bound_by_peaks(peaks: Array, own: Array, i: int, key: int) -> int:
 def marking_cost(rows: Lists, peaks: Array, i: int, used: int) -> int:
     cost = 0
     for t in range(used):
-        k = item(peaks, i * PEAKS + t) & INDEX
+        k = item(peaks, i * peaks.shape[1] + t) & INDEX
         cost += item(rows.starts, k + 1) - item(rows.starts, k)
     return cost
 
@@ -103,7 +108,7 @@ def marking_cost(rows: Lists, peaks: Array, i: int, used: int) -> int:
 def set_marks(rows: Lists, peaks: Array, i: int, used: int, on: bool, marks: Array) -> None:
     """Set bit t of marks[column of A] where the node of i's peak t has a one; or clear them."""
     for t in range(used):
-        k = item(peaks, i * PEAKS + t) & INDEX
+        k = item(peaks, i * peaks.shape[1] + t) & INDEX
         for at in range(item(rows.starts, k), item(rows.starts, k + 1)):
             middle = item(rows.items, at)
             put(marks, middle, (item(marks, middle) | 1 << t) * on)
@@ -111,19 +116,17 @@ def set_marks(rows: Lists, peaks: Array, i: int, used: int, on: bool, marks: Arr
 
 @tight_kernel
 def bound_by_marks(rows: Lists, peaks: Array, i: int, used: int, key: int, marks: Array) -> int:
-    """Raise a pair's key by i's peaks, against j's counts in those columns."""
-    j, bound = key & INDEX, key >> 32
-    start, stop = item(rows.starts, j), item(rows.starts, j + 1)
-    # Two counters of 32 bits in each word; the product moves the higher of two bits to bit 32.
-    spread, ones = 1 + (1 << 31), 1 + (1 << 32)
-    a = b = c = d = 0
-    for at in range(start, stop):
-        mark = item(marks, item(rows.items, at))
-        a += (mark & 3) * spread & ones
-        b += (mark >> 2 & 3) * spread & ones
-        c += (mark >> 4 & 3) * spread & ones
-        d += (mark >> 6) * spread & ones
+    """Raise a pair's key by i's peaks, against j's counts in those columns.
+
+    `marks` ends with room for one vector.
+    """
+    j, bound, spare = key & INDEX, key >> 32, len(marks) - LANES
+    counts = splat(0, load(marks, spare))
+    for at in range(item(rows.starts, j), item(rows.starts, j + 1)):
+        counts = add_mask(counts, item(marks, item(rows.items, at)))
+    store(marks, spare, counts)
     for t in range(used):
-        peak, count = item(peaks, i * PEAKS + t), (a, b, c, d)[t >> 1] >> 32 * (t & 1) & INDEX
-        bound = max(bound, abs((peak >> COUNT_SHIFT) - count) * (peak & INDEX != j))
+        peak = item(peaks, i * peaks.shape[1] + t)
+        difference = abs((peak >> COUNT_SHIFT) - item(marks, spare + t))
+        bound = max(bound, difference * (peak & INDEX != j))
     return bound << 32 | j

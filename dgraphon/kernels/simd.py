@@ -153,6 +153,13 @@ def add(builder: Any, a: Any, b: Any) -> Any:
 
 
 @operation(_first)
+def add_mask(builder: Any, a: Any, mask: Any) -> Any:
+    """Add 1 to the lanes of a mask."""
+    lanes = builder.bitcast(builder.trunc(mask, I32), ir.VectorType(I1, LANES))
+    return builder.add(a, builder.zext(lanes, a.type))
+
+
+@operation(_first)
 def add_clipped(builder: Any, a: Any, b: Any) -> Any:
     return call(builder, "uadd.sat", a, b)
 

@@ -13,7 +13,6 @@ from dgraphon.kernels.paths import Lists, Paths, Row, clear_row, count_row, look
 from dgraphon.kernels.peaks import (
     COUNT_SHIFT,
     NO_ANCHOR,
-    PEAKS,
     bound_by_marks,
     bound_by_peak,
     bound_by_peaks,
@@ -34,7 +33,7 @@ _FIRST_GROUP, _LAST_GROUP = 3, 64
 class Landscape(NamedTuple):
     """What is known of every node."""
 
-    peaks: Array  # [node, PEAKS]
+    peaks: Array  # [node, rank]
     summits: Array  # [node], its first peak, apart so that more of them stay in the cache
     paths: Array  # [node], its paths of two edges
     owners: Lists  # per node k, the nodes whose first peak lies in column k, ascending
@@ -61,7 +60,7 @@ class Room(NamedTuple):
     ends: Array  # [count], where in `column` the counts as high as that end
     bitmap: Array  # [node / 64], zeros
     waiting: Array  # [node + 1], keys
-    marks: Array  # [column of A], zero bytes
+    marks: Array  # [column of A + 32], uint32 zeros
     tall: Array  # [2 × largest degree]
 
 
@@ -94,7 +93,7 @@ def search(paths: Paths, known: Landscape, queries: Queries, room: Room, later: 
     for a in range(len(nodes)):
         look_ahead(paths, nodes, a)
         following = min(a + 1, len(nodes) - 1)
-        prefetch(known.peaks, item(nodes, following) * PEAKS)
+        prefetch(known.peaks, item(nodes, following) * known.peaks.shape[1])
         i, k, count = item(nodes, a), anchors[a] & INDEX, anchors[a] >> COUNT_SHIFT
         size = count_row(paths, i, room.own)
         if best[a] == UNKNOWN:
@@ -126,6 +125,7 @@ def _try_candidates(
 ) -> int:
     """Deal with query a's candidates, group by group; return the new count of postponed pairs."""
     i, peaks, own, waiting = scan.i, known.peaks, room.own.counts, room.waiting
+    last = peaks.shape[1] - 1
     frontier, queries.frontiers[a] = queries.frontiers[a], FINISHED
     limit = min(queries.best[a], scan.count << 32 if scan.count else _NO_LIMIT)
     # Marks are set once evaluations would cost more than they do. They need all the lists.
@@ -140,7 +140,7 @@ def _try_candidates(
         at, gathered = _gather(known, scan, limit, room, at, gathered, group)
         group, kept = min(2 * group, _LAST_GROUP), 0
         for w in range(gathered):
-            key = bound_by_peaks(peaks, own, i, item(waiting, w))
+            key = bound_by_peaks(peaks, own, i, item(waiting, w), limit)
             put(waiting, kept, key)
             kept += (frontier <= key) & (key < limit)
         gathered, marked = kept, False
@@ -154,11 +154,11 @@ def _try_candidates(
             lowest = _lowest(waiting, gathered)
             j, bound = lowest & INDEX, lowest >> 32
             # No count that the bounds have not seen is large enough to raise them.
-            unseen = max(height(peaks, i, PEAKS - 1 if marked else 0), height(peaks, j, PEAKS - 1))
+            unseen = max(height(peaks, i, last if marked else 0), height(peaks, j, last))
             if unseen <= bound:
                 key = lowest
             elif item(paths.held, j):
-                credit -= item(known.paths, j) >> 2
+                credit -= item(known.paths, i) + item(known.paths, j)
                 if credit < 0 and not has_marks:
                     has_marks = True
                     set_marks(paths.rows, peaks, i, used, has_marks, room.marks)
@@ -200,7 +200,7 @@ def _gather(
             put(room.waiting, gathered, key)
             at, gathered = at + 1, gathered + ((key < limit) & (j != i))
     for w in range(gathered):
-        prefetch(known.peaks, (item(room.waiting, w) & INDEX) * PEAKS)
+        prefetch(known.peaks, (item(room.waiting, w) & INDEX) * known.peaks.shape[1])
     return at, gathered
 
 

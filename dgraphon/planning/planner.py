@@ -18,6 +18,7 @@ _MAX_TILE = 1024
 LONG_SECONDS = 600
 _LEAST_SAMPLE = 1000
 _TASK_SECONDS = 20
+_PATHS_PER_PEAK = 16
 # Few disks have more room than this, so each byte beyond it weighs on the choice of a path.
 _USUAL_SCRATCH, _SECONDS_PER_BYTE = 32e9, 20e-9
 
@@ -163,8 +164,11 @@ def _sparse_tiling(work: Workload, machines: Machines, chunk_size: int | None) -
         parts = min(parts, ceil_div(work.rows, chunk_size))
     # With too little room the lists would be read again for every few nodes.
     least = min(2 * rows.entries, 1 << 22)
-    held = max((memory - fixed_bytes(work, parts)) // 4, least)
-    return Tiling(work.rows, "uint32", True, ceil_div(work.rows, parts), parts, held)
+    # More peaks spare evaluations where rows are long, if they leave room for the lists.
+    wanted = [k for k in (32, 16) if rows.paths > _PATHS_PER_PEAK * k * rows.count]
+    peaks = next((k for k in wanted if fixed_bytes(work, parts, k) + 8 * rows.entries <= memory), 8)
+    held = max((memory - fixed_bytes(work, parts, peaks)) // 4, least)
+    return Tiling(work.rows, "uint32", True, ceil_div(work.rows, parts), parts, held, peaks)
 
 
 def plan_path(

@@ -29,7 +29,7 @@ RATES = {
 }
 _TASK, _READ = 2e-3, 0.5e-9  # core-seconds for a task, and for a byte of scratch
 # Bytes that a task holds for each analysed node and for each column, besides the lists.
-_NODE_BYTES, _COLUMN_BYTES = 260, 32
+_NODE_BYTES, _COLUMN_BYTES = 190, 32
 # Rows of G that are counted for each node, in the neighbour stage and in the cover.
 _ROWS_COUNTED = {"neighbors": 8, "cover": 6}
 
@@ -46,16 +46,20 @@ def near_entries(rows: Rows) -> int:
     )
 
 
-def fixed_bytes(work: Workload, parts: int) -> int:
+def fixed_bytes(work: Workload, parts: int, peaks: int) -> int:
     """What a task holds besides the lists: vectors, and one block as it is read or made."""
     block = 4 * ceil_div(near_entries(work.distinct), parts)
-    return _NODE_BYTES * work.rows + _COLUMN_BYTES * max(work.nodes, work.stored_nodes) + block
+    return (
+        (_NODE_BYTES + 8 * peaks + 8 * peaks // parts) * work.rows
+        + _COLUMN_BYTES * max(work.nodes, work.stored_nodes)
+        + block
+    )
 
 
 def sparse_costs(work: Workload, tiling: Tiling) -> list[StageCost]:
     rows, parts, room = work.distinct, tiling.parts, 4 * tiling.held_entries
-    lists, near, peaks = 8 * rows.entries, 4 * near_entries(rows), 64 * rows.count
-    fixed, vectors = fixed_bytes(work, parts), 40 * work.rows + 4 * work.nodes
+    lists, near, peaks = 8 * rows.entries, 4 * near_entries(rows), 8 * tiling.row_peaks * rows.count
+    fixed, vectors = fixed_bytes(work, parts, tiling.row_peaks), 40 * work.rows + 4 * work.nodes
 
     def stage(name: str, tasks: int, peak: int, scratch: int, read: float) -> StageCost:
         if name in _ROWS_COUNTED and lists > room:

@@ -28,7 +28,10 @@ class Tiling:
     sparse: bool
     tile: int
     parts: int
-    held_entries: int = 0  # of lists, by a task of the sparse path; the rest is for the dense one
+    # For the sparse path:
+    held_entries: int = 0  # of lists, by one task
+    row_peaks: int = 8  # highest counts that are kept of each row of G: 8, 16 or 32
+    # For the dense path:
     span: int = 1  # tiles along each side of a Gram task
     offers: int = 1  # markers per node among each part's columns
     coarse_above: int = 0  # open nodes beyond which all pairs are bounded coarsely

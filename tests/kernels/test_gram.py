@@ -44,3 +44,12 @@ def test_a_cache_that_cannot_be_written_only_costs_time(tmp_path):
 def test_another_processor_gets_its_own_code(tmp_path):
     cache_hits(tmp_path)
     assert cache_hits(tmp_path, NUMBA_CPU_NAME="x86-64", NUMBA_CPU_FEATURES="+sse2") == 0
+
+
+def test_a_generic_cpu_gets_no_instruction_of_the_host():
+    script = (
+        "from numba.core import codegen; codegen.get_host_cpu_features = lambda: '+avx512f'\n"
+        "from dgraphon.kernels.gram import measure_rate; assert measure_rate() > 0"
+    )
+    environment = {**os.environ, "NUMBA_CPU_NAME": "generic"}
+    subprocess.run([sys.executable, "-c", script], env=environment, check=True)

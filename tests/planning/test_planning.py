@@ -30,7 +30,7 @@ def test_a_plan_fits_and_covers_every_row_once(n, density, workers, threads, gig
     tiling = plan.tiling
     assert plan.peak_memory <= 0.7 * gigabytes * 1e9
     if tiling.sparse:
-        assert max(stage.scratch_bytes for stage in plan.exact_stages) < 30 * work.entries + 300 * n
+        assert max(stage.scratch_bytes for stage in plan.exact_stages) < 30 * work.entries + 400 * n
         return
     assert tiling.part_starts[0] == 0 and np.all(np.diff(tiling.part_starts) > 0)
     for tile in {0, tiling.tiles // 2, tiling.tiles - 1}:

@@ -58,6 +58,7 @@ def assert_exact(result, oracle):
         {
             "parts": st.integers(1, 4),
             "sparse": st.booleans(),
+            "row_peaks": st.sampled_from([8, 32]),
             "span": st.integers(1, 3),
             "survivors": st.sampled_from([2, 32]),
             "list_room": st.sampled_from([400, 10_000]),

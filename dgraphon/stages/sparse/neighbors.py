@@ -17,12 +17,12 @@ from dgraphon.kernels.paths import Lists, new_row, transposed
 from dgraphon.kernels.peaks import (
     COUNT_SHIFT,
     NO_ANCHOR,
-    PEAKS,
     PER_DOUBLING,
     choose_anchors,
     find_peaks,
 )
 from dgraphon.kernels.proxy import proxies
+from dgraphon.kernels.simd import LANES
 from dgraphon.kernels.sparse_neighbors import (
     FINISHED,
     UNKNOWN,
@@ -43,7 +43,7 @@ _MAX_POSTPONED = 1 << 20
 
 
 class _Peaks(NamedTuple):
-    peaks: Array  # [node, PEAKS]
+    peaks: Array  # [node, rank]
 
 
 class _Found(NamedTuple):
@@ -64,14 +64,17 @@ def _find_peaks(task: Task) -> None:
     nodes, row = source.own_nodes, new_row(source.size)
     # Counts of paths stay below 2⁴⁸.
     cheapness = (255 - PER_DOUBLING * np.log2(source.paths + 1, dtype=np.float32)).astype(np.uint8)
-    peaks = np.zeros((len(nodes), PEAKS), np.int64)
+    peaks = np.zeros((len(nodes), task.tiling.row_peaks), np.int64)
     for batch, paths in source.each(nodes):
         find_peaks(paths, nodes[batch], cheapness, row, peaks[batch])
     save(task, "peaks", _Peaks(peaks))
 
 
 def _landscape(task: Task, source: PathSource) -> Landscape:
-    peaks, pieces = aligned((source.size, PEAKS), np.int64), range(task.tiling.parts)
+    peaks, pieces = (
+        aligned((source.size, task.tiling.row_peaks), np.int64),
+        range(task.tiling.parts),
+    )
     for k, part in enumerate(load_each(task, _PEAKS, ((k, "peaks") for k in pieces), _Peaks)):
         peaks[source.cuts[k] : source.cuts[k + 1]] = part.peaks
     top = peaks[:, 0].copy()
@@ -92,7 +95,7 @@ def _search(task: Task) -> _Found:
         ends=np.empty(source.degrees.max() + 1, np.uint32),
         bitmap=np.zeros(ceil_div(size, 64), np.int64),
         waiting=np.empty(size + 1, np.int64),
-        marks=np.zeros(source.n_columns, np.uint8),
+        marks=np.zeros(source.n_columns + LANES, np.uint32),
         tall=np.empty(2 * int(source.degrees.max()), np.int64),
     )
     found = _Found(*np.empty((2, len(nodes)), np.uint32))
