@@ -18,7 +18,7 @@ import distributed
 
 from dgraphon.errors import ClusterError, InputError
 from dgraphon.execution.parcel import SAME_BUILD, wrap
-from dgraphon.execution.progress import Progress
+from dgraphon.execution.progress import counting, title
 from dgraphon.planning.workload import Machines
 from dgraphon.storage.folder import Folder
 from dgraphon.storage.remote import redact
@@ -123,13 +123,13 @@ class Cluster:
     def __call__(
         self, function: Callable[[Any], Any], items: Sequence[Any], label: str
     ) -> Iterator[tuple[Any, Any]]:
-        progress, blamed = Progress(label, len(items), self._progress), []
-        with contextlib.closing(progress):
+        blamed = []
+        with counting(label, len(items), self.machines.cores, self._progress) as advance:
             for item, result in self._map(function, items, label, _WINDOW_PER_THREAD):
                 if isinstance(result, distributed.KilledWorker):
                     blamed.append(item)
                     continue
-                progress.advance()
+                advance()
                 yield item, result
             # Dask blames every task that waited on a dying worker. Alone, each answers for itself.
             for item, result in self._map(function, blamed, label, 0):
@@ -138,7 +138,7 @@ class Cluster:
                         f"Workers kept dying during {label}. Their logs say why. If it is for lack "
                         "of memory, lower --memory-limit to what they really have, and run again."
                     )
-                progress.advance()
+                advance()
                 yield item, result
 
     def _map(
@@ -146,7 +146,8 @@ class Cluster:
     ) -> Iterator[tuple[Any, Any]]:
         """Keep `window` tasks per thread under way, and one at least."""
         waiting, parcel = deque(items), wrap(function, self._exposed)
-        group = f"{label}-{uuid.uuid4().hex}"
+        # The dashboard groups tasks under the words before the dash.
+        group = f"{title(label)}-{uuid.uuid4().hex}"
         running: dict[concurrent.futures.Future[Any], tuple[Any, Any]] = {}
         ended: queue.SimpleQueue[concurrent.futures.Future[Any]] = queue.SimpleQueue()
         threads, sent = self.machines.cores, 0

@@ -12,6 +12,7 @@ import numpy as np
 
 from dgraphon.common import Array, Mapper, serial
 from dgraphon.errors import DamagedError
+from dgraphon.execution.progress import phase, title
 from dgraphon.execution.repair import repairing
 from dgraphon.planning.tiling import Tiling
 from dgraphon.storage.graph import GraphStore
@@ -58,6 +59,7 @@ class Runner:
         self.earlier_seconds = sum(self.seconds.values())
         self.stages: dict[str, int] = {}  # their numbers of tasks
         self._held: set[str] = set()
+        self._found = 0  # tasks that an earlier attempt did, and that the log has yet to mention
         self.has_many_files = tiling.tiles > _MANY_TILES
 
     def share(self, name: str, **arrays: Array) -> None:
@@ -73,13 +75,16 @@ class Runner:
         results = {
             k: arrays for k, arrays in zip(finished, found, strict=True) if arrays is not None
         }
-        if results and stage not in self.stages:
-            log.info("%s: %d of %d tasks were already done", stage, len(results), count)
+        if stage not in self.stages:
+            self._found += len(results)
         self.stages[stage] = count
         self._held.add(stage)
         call = partial(_perform, function, args, self.graph, self.scratch, self.tiling, stage)
         start = time.perf_counter()
         if waiting := [k for k in range(count) if k not in results]:
+            if self._found:
+                log.info("%s: %d tasks were already done", title(stage), self._found)
+                self._found = 0
             results.update(self.mapper(call, waiting, stage))
         log.debug("%s: %d tasks in %.3f s", stage, count, time.perf_counter() - start)
         return [results[k] for k in range(count)]
@@ -99,14 +104,13 @@ class Runner:
             self.seconds[name] = time.perf_counter() - start
             self.share("seconds", **{key: np.array(value) for key, value in self.seconds.items()})
 
-        log.info("%s: started", name)
         try:
-            with repeating(note, _NOTE_SECONDS):
+            with phase(name, self.seconds.get(name, 0.0)), repeating(note, _NOTE_SECONDS):
                 yield
         finally:
             self.seconds[name] = time.perf_counter() - start
         note()
-        log.info("%s: done in %.1f s", name, self.seconds[name])
+        log.debug("%s: done in %.1f s", name, self.seconds[name])
 
     def repairing(self, pipeline: Callable[[], T]) -> T:
         """Run the pipeline; when scratch proves damaged, reopen its tasks and start again."""

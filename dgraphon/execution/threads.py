@@ -13,7 +13,7 @@ import dask.system
 import dask.threaded
 import psutil
 
-from dgraphon.execution.progress import Progress
+from dgraphon.execution.progress import counting
 from dgraphon.planning.workload import Machines
 from dgraphon.storage.folder import Folder
 from dgraphon.storage.halting import halt_on
@@ -61,14 +61,14 @@ class Threads:
     ) -> Iterator[tuple[Any, Any]]:
         step, halt = _BATCH_PER_THREAD * self.machines.threads, threading.Event()
         pool = ThreadPoolExecutor(self.machines.threads, initializer=halt_on, initargs=(halt,))
-        progress = Progress(label, len(items), self._progress)
-        callbacks: Any = [(None, None, None, lambda *_: progress.advance(), None)]
         try:
-            for start in range(0, len(items), step):
-                batch = items[start : start + step]
-                graph = {(label, k): (partial(function, item),) for k, item in enumerate(batch)}
-                results = dask.threaded.get(graph, list(graph), pool=pool, callbacks=callbacks)
-                yield from zip(batch, results, strict=True)
+            with counting(label, len(items), self.machines.cores, self._progress) as advance:
+                callbacks: Any = [(None, None, None, lambda *_: advance(), None)]
+                for start in range(0, len(items), step):
+                    batch = items[start : start + step]
+                    graph = {(label, k): (partial(function, x),) for k, x in enumerate(batch)}
+                    results = dask.threaded.get(graph, list(graph), pool=pool, callbacks=callbacks)
+                    yield from zip(batch, results, strict=True)
         except KeyboardInterrupt:
             # Time for a write to end. A task that computes on is halted before its next one.
             halt.set()
@@ -77,7 +77,6 @@ class Threads:
             waiter.join(_INTERRUPT_SECONDS)
             raise
         finally:
-            progress.close()
             interrupted = halt.is_set()
             halt.set()
             pool.shutdown(wait=not interrupted, cancel_futures=True)

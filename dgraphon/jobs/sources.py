@@ -14,6 +14,7 @@ from typing import Any
 
 from dgraphon.errors import ClusterError, DamagedError, DgraphonError, InputError
 from dgraphon.execution.connect import Executor
+from dgraphon.execution.progress import phase, watching
 from dgraphon.execution.threads import Threads
 from dgraphon.storage.folder import Folder
 from dgraphon.storage.graph import GraphStore
@@ -139,7 +140,7 @@ def reader(
     )
 
     def read(folder: Folder) -> GraphStore:
-        with _spill_folder(folder) as work:
+        with watching(progress), phase("read"), _spill_folder(folder) as work:
             return read_graph(source, folder, options, work, threads)
 
     return read
