@@ -11,6 +11,7 @@ if TYPE_CHECKING:
     from dgraphon.api.comparison import compare
     from dgraphon.api.exports import write_report, write_table
     from dgraphon.api.graph import Graph, open_graph, sample_graph
+    from dgraphon.api.nightly import nightly
     from dgraphon.api.packing import packing_test
     from dgraphon.api.plans import plan
     from dgraphon.api.result import Result, load_result
@@ -24,6 +25,7 @@ _HOMES = {
     "analyze": "api.analysis",
     "compare": "api.comparison",
     "load_result": "api.result",
+    "nightly": "api.nightly",
     "open_graph": "api.graph",
     "packing_test": "api.packing",
     "plan": "api.plans",
@@ -44,6 +46,7 @@ __all__ = [
     "analyze",
     "compare",
     "load_result",
+    "nightly",
     "open_graph",
     "packing_test",
     "plan",

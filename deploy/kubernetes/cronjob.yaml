@@ -31,8 +31,8 @@ spec:
             - name: nightly
               image: registry.example.com/dgraphon:0.1.0
               args:
-                - python
-                - /opt/dgraphon/nightly.py
+                - dgraphon
+                - nightly
                 - s3://my-bucket/edges.parquet
                 - s3://my-bucket/runs
                 - --memory-limit=14GiB

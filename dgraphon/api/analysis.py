@@ -4,6 +4,7 @@ from collections.abc import Iterable, Mapping
 from typing import Any
 
 from dgraphon.api.result import Result
+from dgraphon.display.summaries import finding
 from dgraphon.execution.connect import WAIT_FOR_WORKERS
 from dgraphon.jobs.life_cycle import Request, carry_out
 from dgraphon.jobs.options import Options, Resources
@@ -51,5 +52,7 @@ def analyze(
     )
     resources = Resources(scratch_at, client, chunk_size, memory_limit, wait_for_workers, progress)
     request = Request(source, reader_options, storage_options, run_at, gram_at, force)
-    found, graph = carry_out(request, options, resources)
+    found, graph = carry_out(
+        request, options, resources, lambda first: f"First answer: {finding(first)}"
+    )
     return Result(found.record, found.arrays, found.names, run_at, graph, client)

@@ -19,27 +19,36 @@ _SMALL_GRAPH_BYTES = 2 * 10**9
 _BOUNDED_NODES = 4096
 DEMO_PLOT = "dgraphon-demo.png"
 _DEMO_MARK = "Made by dgraphon demo"
+_analysis = opt.together(
+    click.option(
+        "--radii", type=opt.numbers, metavar="R,R,...", help="Default: chosen from the data."
+    ),
+    opt.rho,
+    opt.side,
+    opt.sample,
+    opt.seed,
+    click.option(
+        "--max-dimension", type=float, help="Bound D, for the paper's theoretical radius."
+    ),
+    click.option("--null", is_flag=True, help="Add the curve of a random graph of equal degrees."),
+    click.option(
+        "--hub-guard/--no-hub-guard", default=True, help="Correct the norms of lone hubs."
+    ),
+    click.option("--keep-gram", metavar="URL", help="Store the Gram matrix as a zarr array."),
+    reader,
+    opt.cluster,
+    opt.wait_for_workers,
+    opt.scratch,
+    opt.chunk_size,
+    opt.force,
+    opt.as_json,
+)
 
 
 @click.command()
 @click.argument("graph")
 @click.option("--output", "-o", metavar="RUN", help="Store the run and its report here. Resumes.")
-@click.option("--radii", type=opt.numbers, metavar="R,R,...", help="Default: chosen from the data.")
-@opt.rho
-@opt.side
-@opt.sample
-@opt.seed
-@click.option("--max-dimension", type=float, help="Bound D, for the paper's theoretical radius.")
-@click.option("--null", is_flag=True, help="Add the curve of a random graph of equal degrees.")
-@click.option("--hub-guard/--no-hub-guard", default=True, help="Correct the norms of lone hubs.")
-@click.option("--keep-gram", metavar="URL", help="Store the Gram matrix as a zarr array.")
-@reader
-@opt.cluster
-@opt.wait_for_workers
-@opt.scratch
-@opt.chunk_size
-@opt.force
-@opt.as_json
+@_analysis
 def analyze(graph: str, as_json: bool, **options: Any) -> None:
     """Estimate a graph's covering numbers and dimension.
 
@@ -51,6 +60,27 @@ def analyze(graph: str, as_json: bool, **options: Any) -> None:
         if result.folder is not None:
             files = {"run": str(result.folder), **_leave_report(result)}
     _show_result(result, files, as_json)
+
+
+@click.command()
+@click.argument("graph")
+@click.argument("runs")
+@_analysis
+def nightly(graph: str, runs: str, as_json: bool, **options: Any) -> None:
+    """Analyse into a dated run, and compare with the last; exit 1 on a change.
+
+    The run is RUNS/<UTC date>. It is safe to repeat: an unfinished run resumes, and a finished one
+    is only compared again, unless the graph has changed since.
+    """
+    with opt.connect(options, graph) as client:
+        night = dg.nightly(graph, runs, client=client, **opt.given(options))
+        files = {"run": str(night.result.folder), **_leave_report(night.result)}
+    compared = night.comparison
+    rows = compared.rows if compared else []
+    _show_result(night.result, files, as_json, changed=night.changed, runs=rows)
+    if compared and not as_json:
+        show(f"\n{compared.summary()}", {}, as_json=False)
+    click.get_current_context().exit(int(night.changed))
 
 
 def _is_small(result: "dg.Result") -> bool:

@@ -8,7 +8,7 @@ from dgraphon.cli import analyses, comparisons, graphs, runs
 group = click.Group(
     "dgraphon",
     [
-        *(analyses.analyze, analyses.test, analyses.plan, analyses.demo),
+        *(analyses.analyze, analyses.nightly, analyses.test, analyses.plan, analyses.demo),
         *(graphs.ingest, graphs.sample),
         *(runs.report, runs.export, comparisons.compare),
     ],

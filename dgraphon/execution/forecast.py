@@ -11,11 +11,12 @@ from dgraphon.common import round_up
 
 # Steps that end their phase, so that their pace tells all that is left of it.
 _LAST_STEPS = ("gram-tiles", "gram-paths", "neighbors-1-search")
-# Any other step may have more behind it: this share of the time that its phase has taken.
-_UNSEEN = 0.2
+# Any other step may have more behind it: this share of the time that its phase has taken, and this
+# share of the time by which it has overrun.
+_UNSEEN, _UNSEEN_LATE = 0.05, 0.3
 # The plan counts as this much evidence that the machines keep to it: a share of the job, and some
 # seconds that starting up may take.
-_TRUST_SHARE, _TRUST_SECONDS = 0.2, 10.0
+_TRUST_SHARE, _TRUST_SECONDS = 0.1, 10.0
 
 
 @dataclass
@@ -58,12 +59,13 @@ class Forecast:
             return None if phase else of_step
         taken = {name: spent for name, spent in dict(self._spent).items() if name in planned}
         here = of_step or 0.0
-        if phase in planned:
+        if phase and phase in planned:
             taken.pop(phase, None)
             spent = now - self._start
             if of_step is None or not (step and step.label.startswith(_LAST_STEPS)):
                 by_plan = planned[phase] * self._pace(taken) - spent
-                here = max(by_plan, here + _UNSEEN * (spent + here))
+                unseen = _UNSEEN * (spent + here) + _UNSEEN_LATE * max(0.0, here - by_plan)
+                here = max(by_plan, here + unseen)
             taken[phase] = spent + here
         return here + self._pace(taken) * sum(planned[name] for name in planned.keys() - taken)
 

@@ -1,4 +1,4 @@
-"""Progress of a whole job: one bar on a terminal or in a notebook, and plain log lines elsewhere."""
+"""Progress of a whole job: one bar on a terminal or in a notebook, and log lines elsewhere."""
 
 import contextlib
 import logging

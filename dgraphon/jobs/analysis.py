@@ -8,12 +8,13 @@ from typing import Any, TypeVar
 import numpy as np
 
 from dgraphon.common import Array
+from dgraphon.execution.progress import phase
 from dgraphon.execution.runner import Runner
 from dgraphon.execution.workspace import Workspace
 from dgraphon.inference.dimension import estimate_dimension
 from dgraphon.inference.paper import theoretical_radius
 from dgraphon.inference.radii import thresholds
-from dgraphon.jobs.kept_gram import check_gram_folder, store_gram
+from dgraphon.jobs.kept_gram import KeptGram
 from dgraphon.jobs.measure import Measurement, measure
 from dgraphon.jobs.options import Options
 from dgraphon.jobs.structure import UNTILED, find_structure
@@ -21,7 +22,6 @@ from dgraphon.planning.planner import Plan, make_plan
 from dgraphon.results.structure import Structure
 from dgraphon.stages.pipeline import workload
 from dgraphon.stages.selection import Selection
-from dgraphon.storage.folder import Folder
 from dgraphon.storage.graph import GraphStore, offsets
 from dgraphon.storage.group import digest
 
@@ -39,8 +39,8 @@ class Analysis:
         options: Options,
         workspace: Workspace,
         chunk_size: int | None,
-        keep_gram: Folder | None,
-        on_structure: Callable[[Structure], None] = lambda _: None,
+        keep_gram: KeptGram | None,
+        on_structure: Callable[[Structure], None],
     ) -> None:
         """`on_structure` hears of the groups and the latent dimension, which are known first."""
         self._on_structure = on_structure
@@ -56,9 +56,9 @@ class Analysis:
             self._theoretical = [theoretical_radius(n, options.max_dimension, options.rho)]
         self._extra_radii = [*(options.radii or []), *self._theoretical]
         if keep_gram:
-            check_gram_folder(keep_gram, workspace, self._nodes_key)
-        self._plan = self._planned("graph", self._nodes_key, graph, self._selection)
-        self._plan.check_disk(workspace.room_bytes(), workspace.folder)
+            keep_gram.check(workspace, self._nodes_key)
+        self.plan = self._planned("graph", self._nodes_key, graph, self._selection)
+        self.plan.check_disk(workspace.room_bytes(), workspace.folder)
 
     def run(self, shared: GraphStore) -> Outcome:
         """`shared` is the graph where the workers see it."""
@@ -66,7 +66,8 @@ class Analysis:
         record, arrays = self._covers(shared)
         record, arrays = found | record, per_node | arrays
         if self.options.null:
-            arrays["null_covering_numbers"] = self._null_curve(arrays["radii"])
+            with phase("null"):
+                arrays["null_covering_numbers"] = self._null_curve(arrays["radii"])
         return {"options": dataclasses.asdict(self.options), **record}, arrays
 
     def _structure(self, shared: GraphStore) -> Structure:
@@ -85,10 +86,10 @@ class Analysis:
         def work(runner: Runner) -> Measurement:
             found = measure(runner, selection, options, self._extra_radii)
             if self._keep_gram:
-                store_gram(runner, selection, self._keep_gram, self.workspace, self._nodes_key)
+                self._keep_gram.store(runner, selection, self.workspace, self._nodes_key)
             return found
 
-        runner = self.workspace.tiled_runner("graph", self._nodes_key, shared, self._plan.tiling)
+        runner = self.workspace.tiled_runner("graph", self._nodes_key, shared, self.plan.tiling)
         found = self._perform("graph", runner, work)
         on_grid = found.covering_numbers(thresholds(found.grid, selection.n, options.rho))
         dimension = estimate_dimension(
@@ -129,7 +130,7 @@ class Analysis:
             selection = Selection.of(null, options.sample, options.seed, options.side)
             plan, room = self._planned("null", key, null, selection), workspace.room_bytes()
             plan.check_disk(room, workspace.folder)
-            if room is not None and room < plan.scratch_bytes + self._plan.scratch_bytes:
+            if room is not None and room < plan.scratch_bytes + self.plan.scratch_bytes:
                 # The same command can restart from what the tasks returned.
                 self._runners["graph"].release()
             runner = workspace.tiled_runner("null", key, null, plan.tiling)
@@ -141,7 +142,7 @@ class Analysis:
         return found.covering_numbers(thresholds(radii, self._selection.n, options.rho))
 
     def _planned(self, name: str, key: Any, graph: GraphStore, selection: Selection) -> Plan:
-        work = workload(graph, selection, len(self._extra_radii))
+        work = workload(graph, selection, len(self._extra_radii), structure=name != "null")
         plan = make_plan(work, self.workspace.executor.machines, self._chunk_size)
         earlier = self.workspace.resumed(name, key, plan)
         # Asking for another size of tile is asking to cut G anew.

@@ -6,17 +6,21 @@ import datetime
 import platform
 import sys
 import time
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 from dataclasses import dataclass
 from typing import Any
 
 from dgraphon.errors import DamagedError, DgraphonError
+from dgraphon.execution.progress import watching
 from dgraphon.execution.workspace import Workspace, open_workspace
 from dgraphon.jobs.analysis import Analysis, Outcome
+from dgraphon.jobs.kept_gram import KeptGram
 from dgraphon.jobs.options import Options, Resources
+from dgraphon.jobs.outlook import announce
 from dgraphon.jobs.sources import Source, describe, find_stored, reader, temporary_graph
 from dgraphon.results import labelled
 from dgraphon.results.findings import Findings
+from dgraphon.results.structure import Structure
 from dgraphon.storage.disk import explained_failures
 from dgraphon.storage.folder import Folder
 from dgraphon.storage.group import METADATA
@@ -40,20 +44,36 @@ class Request:
 
 
 def carry_out(
-    request: Request, options: Options, resources: Resources
+    request: Request, options: Options, resources: Resources, in_words: Callable[[Structure], str]
 ) -> tuple[Findings, Source | None]:
-    """The findings; and the graph, unless there is a run that knows where to find it."""
+    """The findings; and the graph, unless there is a run that knows where to find it.
+
+    `in_words` gives the first answer, which is shown while the exact stages run.
+    """
     started = time.perf_counter()
-    with explained_failures(), contextlib.ExitStack() as stack:
+    with (
+        explained_failures(),
+        watching(resources.progress) as progress,
+        contextlib.ExitStack() as stack,
+    ):
         graph, run = _open(request, resources, stack)
         seconds = {"read": time.perf_counter() - started}
         store, options = graph.store, options.applied_to(graph.store)
         workspace = stack.enter_context(
             open_workspace(resources.scratch, run, store, resources.executor())
         )
-        analysis = Analysis(store, options, workspace, resources.chunk_size, request.keep_gram)
+        gram = KeptGram(request.keep_gram, request.force) if request.keep_gram else None
+        analysis = Analysis(
+            store,
+            options,
+            workspace,
+            resources.chunk_size,
+            gram,
+            lambda found: progress.answer(in_words(found)),
+        )
         # Every refusal has had its chance.
         workspace.begin()
+        announce(analysis.plan, options.null, progress)
         if _needs_copy(graph, workspace, resources.scratch):
             record, arrays = _run_on_copy(analysis)
         else:

@@ -24,7 +24,9 @@ def announce(plan: Plan, null: bool, progress: Progress) -> None:
         if "structure" in planned:
             notice += f" A first answer comes in {roughly(planned['structure'])}."
         if sample := plan.fitting_sample():
-            exact = make_plan(plan.work.sampled(sample), plan.machines, None, plan.gram_rate).exact_seconds
+            exact = make_plan(
+                plan.work.sampled(sample), plan.machines, None, plan.gram_rate
+            ).exact_seconds
             shorter = planned.get("structure", 0.0) + exact * (1 + null)
             if shorter < _WORTHWHILE * seconds:
                 notice += f" With --sample {sample} the whole would take {roughly(shorter)}."

@@ -61,6 +61,11 @@ def is_run(folder: Folder) -> bool:
     return probe(folder, _root) is not None
 
 
+def is_finished(folder: Folder) -> bool:
+    root = _root(folder)
+    return root is not None and root.record["result"] is not None
+
+
 def open_result(folder: Folder) -> Group:
     root = _root(folder)
     if root is None:
@@ -141,10 +146,10 @@ class RunFolder:
     def retire(cls, folder: Folder, scratch: Folder | None, heir: Folder | None) -> None:
         """Tidy a finished run, and delete an unfinished one. Anything else is left alone.
 
-        On a disk, the finished tasks pass to the run in `heir`, unless that has its own.
+        On a disk, the finished tasks pass to the run in `heir`, unless that has begun.
         """
-        root, names = _root(folder), set(folder.names())
-        if root is None or (root.record["result"] and not {LOCK, SCRATCH} & names):
+        root = _root(folder)
+        if root is None or (root.record["result"] and not {LOCK, SCRATCH} & set(folder.names())):
             return
         with locked(folder) as lock:
             run = cls(folder, scratch, lock)
@@ -153,18 +158,19 @@ class RunFolder:
             if root.record["result"]:
                 run._tidy(root)
             else:
-                run._bequeath(heir and cls(heir, scratch, lock).scratch)
+                if heir and run.scratch.is_local and run.scratch.exists():
+                    run._bequeath(cls(heir, scratch, lock))
+                run.scratch.remove()
                 run._sweep(root, graphs=True)
                 folder.remove(METADATA)
         prune(folder)
 
-    def _bequeath(self, place: Folder | None) -> None:
-        if place and place.is_local and self.scratch.exists() and not place.exists():
+    def _bequeath(self, heir: "RunFolder") -> None:
+        if not heir.folder.names():
+            heir._record(result=None, graph=None, job=None)
             # Across file systems the work is only lost.
             with contextlib.suppress(OSError):
-                os.makedirs(place.parent.url, exist_ok=True)
-                os.rename(self.scratch.url, place.url)
-        self.scratch.remove()
+                os.rename(self.scratch.url, heir.scratch.url)
 
     def _abandon(self, new: bool) -> None:
         self.lock.confirm()

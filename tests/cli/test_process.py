@@ -1,8 +1,6 @@
 """The command as a process: signals, kills, output streams and exit codes."""
 
-import datetime
 import http.server
-import json
 import random
 import re
 import signal
@@ -22,8 +20,8 @@ from dgraphon.storage.run import is_run
 from dgraphon.storage.temporary import Temporary
 from tests.support import processes
 from tests.support.kills import Job, strike
-from tests.support.processes import DEPLOY, python
-from tests.support.runs import answer, interrupted, kinds
+from tests.support.processes import python
+from tests.support.runs import answer, kinds
 
 # So many small tasks that a run is still under way when a signal reaches it.
 SLOW = ["--chunk-size", 32]
@@ -31,7 +29,7 @@ SLOW = ["--chunk-size", 32]
 
 def test_kills_of_workers_and_of_the_job_lose_only_time(edges, run, expected, temp):
     job, rng = Job([edges, "--workers", 2, *SLOW], run), random.Random(0)
-    for stage, victim in (("gram", "worker"), ("neighbors", "job"), ("cover", "worker")):
+    for stage, victim in (("structure", "worker"), ("neighbors", "job"), ("cover", "worker")):
         assert strike(job, stage, victim, 1, rng)
     job.check(expected["edges"])
     assert job.done and dg.load_result(run).provenance["attempts"] == 2
@@ -139,16 +137,3 @@ def test_an_answer_to_a_full_disk_gets_one_line(log_too, store):
         done = subprocess.run(command, stdout=full, stderr=full if log_too else subprocess.PIPE)
     assert done.returncode == 2
     assert log_too or re.fullmatch(rb"Error: .*No space left on device.\n", done.stderr)
-
-
-def test_the_nightly_script_writes_dated_runs_and_reports_a_change(store, expected, tmp_path):
-    runs = tmp_path / "runs"
-    done = python(DEPLOY / "nightly.py", store, runs, "--json")
-    assert done.returncode == 0, done.stderr
-    assert json.loads(done.stdout)["nodes"] == 600
-    (tonight,) = runs.iterdir()
-    assert datetime.date.fromisoformat(tonight.name) and answer(tonight) == expected["graph"]
-    dg.analyze(dg.sample_graph("blocks", 600, blocks=2), output=runs / "2020-01-01")
-    interrupted("gram-rows", store, output=runs / "2020-01-02")
-    done = python(DEPLOY / "nightly.py", store, runs)
-    assert done.returncode == 1 and "2020-01-01" in done.stdout, done.stderr

@@ -21,7 +21,16 @@ from tests.support.runs import TILED, after, answer, around, files, interrupted,
 
 
 @pytest.mark.parametrize(
-    "step", ["gram-rows", "gram-tiles", "neighbors-0", "cover-0", "cover: done"]
+    "step",
+    [
+        "structure-modes",
+        "structure: done",
+        "gram-rows",
+        "gram-tiles",
+        "neighbors-0",
+        "cover-0",
+        "cover: done",
+    ],
 )
 def test_a_stopped_run_resumes_and_repeats_no_task(step, edges, run, expected, performed):
     interrupted(step, edges, output=run)
@@ -165,8 +174,20 @@ def test_the_null_model_and_the_kept_gram_resume(graph, run, tmp_path, performed
     rows = np.unpackbits(graph.store.bits(graph.node_ids).view(np.uint8), axis=1).astype("f4")
     assert np.array_equal(zarr.open_array(gram, mode="r")[:], rows @ rows.T)
     assert not list(gram.glob("dgraphon*"))
+
+
+def test_force_replaces_a_kept_gram_matrix_and_no_other_array(graph, tmp_path):
+    gram, theirs = tmp_path / "gram", tmp_path / "theirs"
+    dg.analyze(graph, keep_gram=gram)
+    (gram / "notes.txt").write_text("mine")
+    with pytest.raises(dg.InputError, match="--force"):
+        dg.analyze(graph, keep_gram=gram)
+    dg.analyze(1 - np.eye(4), keep_gram=gram, force=True)
+    assert np.array_equal(zarr.open_array(gram, mode="r")[:], 2 + np.eye(4))
+    assert kinds(gram) == ["c.0.0", "notes.txt", "zarr.json"]
+    zarr.create_array(theirs, data=np.eye(4, dtype="int32"))
     with pytest.raises(dg.InputError, match="not empty"):
-        dg.analyze(graph, **options, force=True)
+        dg.analyze(graph, keep_gram=theirs, force=True)
 
 
 def test_a_finished_run_is_replaced_only_by_force_and_only_when_whole(graph, edges, run, expected):

@@ -48,7 +48,9 @@ def test_a_damaged_tile_repeats_only_its_own_task(harm, graph, run, expected, pe
     assert [stage for stage in repeated if stage != "gram-rows"] == ["gram-tiles"]
 
 
-@pytest.mark.parametrize("step", ["gram-pivots", "neighbors-0-evaluate", "cover-0-offer"])
+@pytest.mark.parametrize(
+    "step", ["structure-modes", "gram-pivots", "neighbors-0-evaluate", "cover-0-offer"]
+)
 @pytest.mark.parametrize("spared", [("open",), ("open", "zarr.json", ".done"), ()])
 def test_any_amount_of_damaged_scratch_is_computed_again(step, spared, graph, run, expected):
     interrupted(step, graph, output=run)
@@ -60,26 +62,49 @@ def test_any_amount_of_damaged_scratch_is_computed_again(step, spared, graph, ru
     assert kinds(run) == ["result", "zarr.json"]
 
 
+def resume_and_mend(graph, kinds_of_stage, run, performed):
+    """Stop after each such stage; then do so again, and damage its files. Returns all stages."""
+    calm = dg.analyze(graph, output=run.with_name("calm"), **TILED).folder.url
+    stages, tasks = list(dict.fromkeys(stage for stage, _ in performed)), len(performed)
+    # Of the many like rounds of the search for modes, two will do.
+    chosen = [
+        s for s in stages if s.startswith(kinds_of_stage) and not re.search(r"modes-(?![01]\b)", s)
+    ]
+    for harmed in (False, True):
+        performed.clear()
+        for k, stage in enumerate(chosen):
+            interrupted(stage, graph, output=run)
+            for file in scratch_files(run, f"{stage}/*"):
+                if harmed and file.suffix != ".done":
+                    HARMS[k % len(HARMS)](file)
+        dg.analyze(graph, output=run, **TILED)
+        assert answer(run) == answer(calm)
+        assert len(performed) > tasks if harmed else len(performed) == tasks
+        shutil.rmtree(run)
+    return " ".join(stages)
+
+
 @pytest.mark.parametrize("path", ["sparse", "coarse"])
-def test_the_sparse_and_coarse_paths_resume_and_mend_at_every_stage(path, run, tmp_path, performed):
+def test_the_sparse_and_coarse_paths_resume_and_mend_at_every_stage(path, run, performed):
     noise = dg.sample_graph("erdos-renyi", 260, p={"sparse": 0.01, "coarse": 0.3}[path])
     with on_path(path):
-        dg.analyze(noise, output=tmp_path / "calm", **TILED)
-        stages, tasks = list(dict.fromkeys(stage for stage, _ in performed)), len(performed)
-        assert ("gram-tiles" in stages) == any("bounds" in s for s in stages) == (path == "coarse")
-        performed.clear()
-        for stage in stages:
-            interrupted(stage, noise, output=run)
-        assert len(performed) == tasks
-        shutil.rmtree(run)
-        for k, stage in enumerate(stages):
-            interrupted(stage, noise, output=run)
-            for file in scratch_files(run, f"{stage}/*"):
-                if file.suffix != ".done":
-                    HARMS[k % len(HARMS)](file)
-        dg.analyze(noise, output=run, **TILED)
-    assert answer(run) == answer(tmp_path / "calm")
-    assert len(performed) > 2 * tasks
+        stages = resume_and_mend(noise, ("gram", "neighbors", "cover"), run, performed)
+    assert ("gram-tiles" in stages) == ("bounds" in stages) == (path == "coarse")
+
+
+@pytest.mark.parametrize(
+    ("model", "settings", "reached"),
+    [
+        ("geometric", {"latent_dim": 1, "delta": 0.015}, ["merge", "contract", "walk", "map"]),
+        ("blocks", {"p_in": 0.1, "p_out": 0.01}, ["chance", "modes", "sample", "place", "groups"]),
+    ],
+)
+def test_the_search_for_structure_resumes_and_mends_at_every_stage(
+    model, settings, reached, run, performed, monkeypatch
+):
+    monkeypatch.setattr("dgraphon.planning.structure.SKELETON_NODES", 300)
+    stages = resume_and_mend(dg.sample_graph(model, 400, **settings), "structure", run, performed)
+    assert all(f"structure-{name}" in stages for name in reached), stages
 
 
 def test_a_damaged_null_graph_is_drawn_again(graph, run):

@@ -158,8 +158,28 @@ def test_a_suspended_run_loses_its_lease_and_spoils_nothing(url, store, graph, e
 
 def test_the_nightly_script_compares_runs(url, store, graph):
     dg.analyze(graph, output=f"{url}/2020-01-01")
+    interrupted("gram-rows", graph, output=f"{url}/2020-01-02")
     done = python(DEPLOY / "nightly.py", store, url)
     assert done.returncode == 0 and "2020-01-01" in done.stdout, done.stderr
+    assert stored(f"{url}/2020-01-02") == []
+
+
+def test_denied_deletes_are_refused_at_once_and_never_pass_in_silence(s3, graph):
+    bucket, arn = uuid.uuid4().hex, "arn:aws:s3:::"
+    s3.mkdir(bucket)
+    rule = {"Effect": "Deny", "Principal": "*", "Action": "s3:DeleteObject"}
+    policy = {"Version": "2012-10-17", "Statement": [rule | {"Resource": f"{arn}{bucket}/*"}]}
+    s3.call_s3("put_bucket_policy", Bucket=bucket, Policy=json.dumps(policy))
+    options = {"key": "no-admin", "secret": SECRET}
+    for place in ("output", "scratch"):
+        with pytest.raises(dg.InputError, match="s3:DeleteObject"):
+            dg.analyze(graph, **{place: f"s3://{bucket}/{place}"}, storage_options=options)
+    folder = Folder(f"s3://{bucket}", options)
+    left = folder.files()
+    assert s3.du(bucket) == 0 and len(left) == 2
+    for delete in (lambda: folder.remove("scratch"), lambda: folder.remove_files(left)):
+        with pytest.raises(dg.InputError, match="refused"):
+            delete()
 
 
 @pytest.mark.parametrize("place", ["source", "--output", "--scratch"])

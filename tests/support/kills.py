@@ -13,7 +13,7 @@ import dgraphon as dg
 from tests.support.runs import answer
 
 # The tasks at which a kill can aim, in order. `read` is before any, and `commit` after all.
-STAGES = ("read", "gram", "neighbors", "cover", "commit")
+STAGES = ("read", "structure", "gram", "neighbors", "cover", "commit")
 LIMIT_SECONDS = 300
 
 

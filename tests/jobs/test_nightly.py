@@ -1,0 +1,112 @@
+import json
+from pathlib import Path
+
+import pytest
+
+import dgraphon as dg
+from dgraphon.execution import workspace
+from dgraphon.jobs import nights
+from dgraphon.storage import lock
+from dgraphon.storage.folder import Folder
+from tests.support.runs import TILED, answer, files, interrupted, kinds
+
+
+@pytest.fixture(autouse=True)
+def date(monkeypatch):
+    """Sets today."""
+
+    def set_to(day):
+        monkeypatch.setattr(nights, "_today", lambda: f"2020-01-{day:02}")
+
+    set_to(10)
+    return set_to
+
+
+def days(runs):
+    return sorted(path.name.removeprefix("2020-01-") for path in Path(runs).glob("2020-*"))
+
+
+def test_each_night_is_compared_with_the_last(shell, date, graph, expected, performed):
+    dg.open_graph(graph, store="graph")
+    first = shell.json("nightly graph runs")
+    assert (first["nodes"], first["changed"], first["runs"]) == (600, False, [])
+    assert answer(first["run"]) == expected["graph"] and Path(first["report"]).exists()
+    date(11)
+    assert "2020-01-10" in shell.text("nightly graph runs")
+
+    # The store is overwritten, and the job is run again on the same day.
+    dg.sample_graph("blocks", 600, store="graph", force=True)
+    before = answer("runs/2020-01-11")
+    changed = shell.json("nightly graph runs", code=1)
+    assert [Path(row["run"]).name for row in changed["runs"]] == ["2020-01-11", "2020-01-11.2"]
+    assert answer("runs/2020-01-11") == before
+    assert dg.load_result("runs/2020-01-11").graph.n_edges == graph.n_edges
+    # A retry gives the same word, and analyses nothing.
+    performed.clear()
+    assert shell.json("nightly graph runs", code=1)["runs"] == changed["runs"]
+    assert not any(stage.startswith("gram") for stage, _ in performed)
+    assert days("runs") == ["10", "11", "11.2"]
+    date(12)
+    assert shell.json("nightly graph runs")["runs"][0]["run"].endswith("11.2")
+
+
+def test_other_options_make_a_further_run_and_force_replaces_one(edges, run):
+    for options in ({}, {}, {"seed": 1}, {"seed": 1, "chunk_size": 200, "header": False}):
+        dg.nightly(edges, run, **options)
+    assert days(run) == ["10", "10.2"]
+    night = dg.nightly(edges, run, radii=[0.2], force=True)
+    assert days(run) == ["10", "10.2"] and night.result.radii.tolist() == [0.2]
+    with pytest.raises(dg.InputError, match="output"):
+        dg.nightly(edges, run, output=run)
+
+
+def test_the_tenth_run_of_a_day_follows_the_ninth(run):
+    for name in ("10", "10.9", "10.10", "09.2", "11", "10.x"):
+        (run / f"2020-01-{name}").mkdir(parents=True)
+    found = [folder.name[8:] for folder in nights.Nights(Folder(run)).runs]
+    assert found == ["09.2", "10", "10.9", "10.10"]
+
+
+@pytest.mark.parametrize("elsewhere", [False, True])
+def test_an_earlier_nights_failure_is_resumed_or_swept(
+    elsewhere, date, edges, run, expected, performed, tmp_path
+):
+    options = {"scratch": tmp_path / "scratch" if elsewhere else None, **TILED}
+    interrupted("gram-rows", dg.sample_graph("blocks", 100), output=run / "2020-01-07", **options)
+    interrupted("gram: done", edges, output=run / "2020-01-08", **options)
+    (run / "2020-01-07" / "notes.txt").write_text("mine")
+    Folder(run).write("2020-01-06/dgraphon-scratch/notes.txt", b"mine")
+    # The work outlasts a night on which the command is refused.
+    date(9)
+    with pytest.raises(dg.InputError, match="nonsense"):
+        dg.nightly(edges, run, repeats="nonsense", **options)
+    date(10)
+    performed.clear()
+    night = dg.nightly(edges, run, **options)
+    assert night.comparison is None and night.result.provenance["attempts"] == 2
+    assert not any(stage.startswith(("structure", "gram")) for stage, _ in performed)
+    assert answer(run / "2020-01-10") == expected["edges"]
+    assert days(run) == ["06", "07", "10"] and kinds(run / "2020-01-07") == ["notes.txt"]
+    assert list(files(run / "2020-01-06").values()) == [b"mine"]
+    assert not list(tmp_path.glob("scratch/*"))
+
+
+def test_a_finished_night_is_tidied_and_a_live_one_left_alone(graph, run, monkeypatch, caplog):
+    monkeypatch.setattr(lock, "BEAT_SECONDS", 0.02)
+    with monkeypatch.context() as patch:
+        patch.setattr(workspace, "_discard", lambda _: None)
+        dg.analyze(graph, output=run / "2020-01-08")
+    interrupted("gram-rows", graph, output=run / "2020-01-09")
+    with lock.locked(Folder(run / "2020-01-09")):
+        assert not dg.nightly(graph, run).changed
+    assert kinds(run / "2020-01-08") == ["result", "zarr.json"]
+    assert "dgraphon" in kinds(run / "2020-01-09") and "still being written" in caplog.text
+
+
+def test_a_damaged_last_run_is_reported_and_the_next_night_goes_on(date, graph, run):
+    dg.analyze(graph, output=run / "2020-01-09")
+    (run / "2020-01-09" / "zarr.json").write_text(json.dumps({"attributes": {"dgraphon": {}}}))
+    with pytest.raises(dg.DamagedError, match="2020-01-09"):
+        dg.nightly(graph, run)
+    date(11)
+    assert not dg.nightly(graph, run).changed and days(run) == ["09", "10", "11"]
