@@ -23,6 +23,7 @@ TRUTH = {"true": "1", "false": "0", "yes": "1", "no": "0"}
 COMMA_GROUPS = re.compile(r"[+-]?[1-9]\d{0,2}(,\d{3})+(\.\d*)?")
 POINT_GROUPS = re.compile(r"[+-]?[1-9]\d{0,2}((\.\d{3})+,\d*|(\.\d{3}){2,})")
 GROUP_MARK = re.compile(r"(?<=\d)[ '\u00a0\u202f](?=\d{3}(?!\d))")
+PLAIN_NUMBER = r"^-?[0-9]+(\.[0-9]+)?([eE][+-]?[0-9]{1,2})?$"
 TWO_READINGS = re.compile(r"[+-]?[1-9]\d{0,2},\d{3}")
 
 
@@ -102,9 +103,12 @@ def parsed(values: pa.Array) -> Array:
     except (pa.ArrowInvalid, pa.ArrowNotImplementedError):
         if not is_text(values):
             raise InputError(f"Weights must be real numbers, not of type {kind}.") from None
-    coded = values.dictionary_encode()
-    found = np.array([number(text) for text in coded.dictionary.to_pylist()], float)
-    return found[to_numpy(coded.indices)]
+    is_plain, out = matches(values, PLAIN_NUMBER), np.empty(len(values))
+    out[is_plain] = to_numpy(values.filter(from_numpy(is_plain)).cast(pa.float64()))
+    others = values.filter(from_numpy(~is_plain)).dictionary_encode()
+    found = np.array([number(text) for text in others.dictionary.to_pylist()], float)
+    out[~is_plain] = found[to_numpy(others.indices)]
+    return out
 
 
 def numbers(

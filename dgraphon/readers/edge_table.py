@@ -67,6 +67,9 @@ class EdgeTable:
             name, place = self.place_of(stray[0]) or (stray[0][0], "some row")
             raise InputError(f"The id {name!r:.60} at {place} {stray[1]}")
         table = columns.table
+        # Gephi's tables have a column that declares the type of each edge.
+        if any("Directed" in values for values in table.values[2:]):
+            ingest.directed = True
         if len(table.columns) > 2:
             ends = " and ".join(map(table.describe, columns.ends))
             weight = "".join(f"; the weight is {table.describe(k)}" for k in columns.used[2:3])

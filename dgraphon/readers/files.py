@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import contextlib
+import errno
 import io
 import re
 import shutil
@@ -92,6 +93,8 @@ class File:
         except (DgraphonError, UnicodeError, MemoryError):
             raise
         except Exception as error:
+            if getattr(error, "errno", None) in (errno.ENOSPC, errno.EDQUOT):
+                raise
             raise InputError(f"{self.name} is truncated or damaged: {error}.") from None
 
     @contextlib.contextmanager
@@ -102,9 +105,14 @@ class File:
                 yield stream
                 return
             with tempfile.TemporaryFile(dir=work) as copy:
-                shutil.copyfileobj(Guarded(self, stream), copy)
+                with self.decompressing():
+                    shutil.copyfileobj(stream, copy)
                 copy.seek(0)
                 yield copy
+
+    def pieces(self) -> Iterator[bytes]:
+        with self.open() as stream, self.decompressing():
+            yield from iter(lambda: stream.read(HEAD_BYTES), b"")
 
     def head(self) -> str:
         """The first bytes, one character each, or decoded if the user named an encoding."""
@@ -149,17 +157,6 @@ def version(info: dict[str, Any]) -> dict[str, Any]:
 
 def ending(fs: Any, path: str, size: int) -> bytes | None:
     return fs.cat_file(path, max(size - ENDING_BYTES, 0), size) if is_local(fs) else None
-
-
-class Guarded:
-    """A decompressing stream for a library to read, whose failures name the file."""
-
-    def __init__(self, file: File, stream: IO[bytes]) -> None:
-        self.file, self.stream = file, stream
-
-    def read(self, size: int = -1) -> bytes:
-        with self.file.decompressing():
-            return self.stream.read(size)
 
 
 class _Snapshot(io.RawIOBase):

@@ -98,7 +98,7 @@ class Ingest:
         self, shape: tuple[int, ...], rows: NodeIds = None, columns: NodeIds = None
     ) -> Nodes:
         """A matrix joins its rows to each other or, with two sides, to its columns."""
-        if len(shape) == 2 and self.options.bipartite:
+        if len(shape) == 2 and min(shape) and self.options.bipartite:
             check_size(n := int(shape[0]) + int(shape[1]))
             self.require_names(n)
             return Nodes(n, [*(rows or range(shape[0])), *(columns or range(shape[1]))], shape[0])

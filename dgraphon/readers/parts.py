@@ -10,12 +10,13 @@ from urllib.parse import unquote
 import fsspec
 
 from dgraphon.errors import InputError
-from dgraphon.readers.files import File, ending, is_local, reaching, version
+from dgraphon.readers.files import File, ending, reaching, version
 from dgraphon.readers.ingest import Ingest
+from dgraphon.storage.lock import LOCK
 from dgraphon.storage.remote import redact
 
 NOT_A_PART = re.compile(
-    r"[._].*|(readme|licen[cs]e)(\.(md|txt|rst))?|thumbs\.db|desktop\.ini", re.IGNORECASE
+    r"[._].*|(readme|licen[cs]e)(\.(md|txt|rst|html|pdf))?|thumbs\.db|desktop\.ini", re.IGNORECASE
 )
 NODE_TABLE = re.compile(r"node|vertices|label|meta|target|feature|attribute", re.IGNORECASE)
 ZARR_MARKERS = ("zarr.json", ".zarray", ".zgroup")
@@ -82,14 +83,12 @@ def _matched(fs: Any, pattern: str) -> dict[str, Any]:
 def _within(ingest: Ingest, fs: Any, root: str) -> dict[str, Any]:
     """A folder's files, without those that describe it, and the stores and runs kept in it."""
     found = fs.find(root, detail=True)
-    stores = [part.removesuffix("zarr.json") for part in found if part.endswith("/zarr.json")]
-    output = ingest.folder.url.rpartition("://")[2]
-    if output.startswith(f"{root}/") and ingest.folder.is_local == is_local(fs):
-        stores.append(f"{root}/{output[len(root) + 1 :].partition('/')[0]}/")
+    marks = (part for part in found if part.endswith(("/zarr.json", f"/{LOCK}")))
+    stores = (f"{ingest.folder.url}/", *(part[: part.rindex("/") + 1] for part in marks))
     parts = {}
     for part, entry in found.items():
         names = part[len(root) + 1 :].split("/")
-        if entry["type"] == "directory" or part.startswith(tuple(stores)):
+        if entry["type"] == "directory" or part.startswith(stores):
             continue
         if not any(map(NOT_A_PART.fullmatch, names)):
             parts[part] = entry

@@ -45,7 +45,7 @@ def read_source(ingest: Ingest, source: Any) -> GraphStore:
 
 def read_files(ingest: Ingest, files: list[File]) -> GraphStore:
     first, name = files[0], ingest.options.format
-    if name is None or (name == "zip" and ingest.format):
+    if name is None:
         name = registry.detect(first.name, first.suffix, first.head())
     elif name in ("edgelist", "matrix"):
         # These two say how to read a table, whatever holds it.

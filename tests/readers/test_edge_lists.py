@@ -114,6 +114,8 @@ def test_the_encoding_is_the_one_given(read_text, block_size, encoding):
     assert read_text(text.encode(encoding), encoding=encoding).edges == edges(names)
     pajek = '*Vertices 3\n1 "Zoë"\n*Edges\n1 2\n'.encode(encoding)
     assert read_text(pajek, encoding=encoding).ids == ["Zoë", "2", "3"]
+    xml = '<graphml><graph><node id="é"/><node id="b"/><node id="c"/></graph></graphml>'
+    assert read_text(xml.encode(encoding), encoding=encoding).ids == list("ébc")
 
 
 def test_one_accent_stored_in_two_ways_is_one_node(read_text):

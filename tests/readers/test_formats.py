@@ -281,6 +281,24 @@ def test_metis_keeps_blank_lines_as_nodes_and_checks_its_counts(read_text):
             read_text(text, "a.graph")
 
 
+def test_xml_weights_defaults_and_mixed_edges(read_text):
+    key = '<key id="w" for="edge" attr.name="weight"><default>0</default></key>'
+    weighted = PATH.replace('target="b"/>', 'target="b"><data key="w">2</data></edge>')
+    assert read_text(GRAPHML.format(key + weighted)).pairs == {"ab"}
+    gexf = """<gexf xmlns="http://gexf.net/1.3"><graph defaultedgetype="directed"><nodes>
+        <node id="0" label="a"><nodes><node id="1" label="b"/></nodes></node>
+        <node id="2" label="c"/></nodes>
+        <edges><edge source="0" target="1" type="mutual"/><edge source="1" target="2"/>
+        <edge source="2" target="0" weight="0"/></edges></graph></gexf>"""
+    graph = read_text(gexf, directed=True)
+    assert (graph.ids, graph.arcs.tolist()) == (list("abc"), [[0, 1, 0], [1, 0, 1], [0, 0, 0]])
+
+
+def test_an_edge_index_takes_its_weights_along(read, tmp_path):
+    np.savez(tmp_path / "a.npz", edge_index=[[0, 1, 2], [1, 2, 3]], edge_weight=[1, 0, 2])
+    assert read(tmp_path / "a.npz").edges == {frozenset((0, 1)), frozenset((2, 3))}
+
+
 def test_one_of_several_things_in_a_file_is_selected_by_name(read, tmp_path):
     np.savez(tmp_path / "a.npz", before=A.T * 0, after=A)
     scipy.io.savemat(tmp_path / "a.mat", {"before": A * 0, "after": A})
@@ -338,6 +356,7 @@ def test_faulty_headers_and_matrices_are_refused(read_text, text, cause):
     [
         (np.zeros((2, 2)), "at least 3"),
         (np.zeros(9), "square"),
+        (np.eye(2, 9), "--bipartite"),
         (np.where(UPPER, np.nan, 0), r"index \[0, 1\] is NaN"),
         (np.asfortranarray(-1 * UPPER), r"index \[0, 1\] is negative"),
         (sp.csc_array(-1 * UPPER), r"index \[0, 1\] is negative"),

@@ -146,6 +146,7 @@ def test_an_undirected_edge_is_two_arcs(read_text):
     [
         (nx.DiGraph(["ab", "bc"]), "--directed"),
         (MATRICES["directed"], "--directed"),
+        (pd.DataFrame({"from": list("ab"), "to": list("bc"), "Type": "Directed"}), "--directed"),
         (nx.path_graph(4), None),
         (np.triu(MATRICES["directed"]), None),
         (pd.DataFrame({"from": list("abc"), "to": list("bcd"), "km": [1, 2, 3]}), "--threshold"),

@@ -44,10 +44,12 @@ def test_no_part_is_skipped_for_its_name(read, memory):
 
 
 def test_a_run_kept_among_the_parts_is_no_part(tmp_path):
-    for k in range(2):
-        (tmp_path / f"{k}.csv").write_text("".join(f"{k},{v}\n" for v in range(2, 9)))
+    (tmp_path / "later").mkdir()
+    for k, name in enumerate(["a.csv", "later/b.csv"]):
+        (tmp_path / name).write_text("".join(f"{k},{v}\n" for v in range(2, 9)))
     for name in ("run", "run", "later/run"):
         assert dg.analyze(tmp_path, output=tmp_path / name, force=True).graph.n_edges == 14
+    assert dg.open_graph(tmp_path, store=tmp_path / "store").n_edges == 14
 
 
 def test_hive_partitions_are_columns_and_a_logged_table_is_refused(read, tmp_path):

@@ -55,18 +55,17 @@ def _edge_axis(ingest: Ingest, array: Any) -> int | None:
         return int(is_index)
     if options.format == "matrix" or len(shape) != 2 or shape[0] == shape[1] or 0 in shape:
         return None
-    if is_index and not options.bipartite:
-        return 1 if array.dtype.kind in "iufU" else None
-    if options.bipartite and (is_index or shape[1] in (2, 3)) and array.dtype.kind in "iuf":
-        corner = load(array[0 : min(shape[0], JUDGED_ENTRIES), 0 : min(shape[1], JUDGED_ENTRIES)])
-        if corner.max() > 1:
-            if is_index:
-                return 1
-            raise InputError(
-                f"An array of shape {shape} may be a matrix or a list of edges. Give --format "
-                "matrix or --format edgelist."
-            )
-    return None
+    if not (is_index or (options.bipartite and shape[1] in (2, 3))):
+        return None
+    corner = load(array[0 : min(shape[0], JUDGED_ENTRIES), 0 : min(shape[1], JUDGED_ENTRIES)])
+    if corner.dtype.kind != "U" and (corner.dtype.kind not in "iuf" or corner.max() <= 1):
+        return None
+    if not is_index:
+        raise InputError(
+            f"An array of shape {shape} may be a matrix or a list of edges. Give --format matrix "
+            "or --format edgelist."
+        )
+    return 1
 
 
 def load(block: Any) -> Array:

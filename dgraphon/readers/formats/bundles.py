@@ -25,8 +25,8 @@ from dgraphon.storage.remote import redact
 
 USUAL_NAMES = {"a", "adj", "adjacency", "adj_matrix", "network", "graph", "edges", "edge_index"}
 CSR_PARTS = ("data", "indices", "indptr", "shape")
-# A few times its size, for what a library makes of a compressed matrix that it loads whole.
-MAT_BYTES = 2
+# Memory for each byte of a compressed .mat file, and of the texts of a spreadsheet.
+MAT_BYTES, TEXT_BYTES = 8, 6
 
 
 def _select(ingest: Ingest, holder: str, names: Sequence[str], likely: Sequence[str] = ()) -> str:
@@ -46,8 +46,9 @@ def _select(ingest: Ingest, holder: str, names: Sequence[str], likely: Sequence[
 def _select_array(ingest: Ingest, holder: str, shapes: Mapping[str, tuple[int, ...]]) -> str:
     tables = {name: shape for name, shape in shapes.items() if len(shape) == 2 and min(shape) > 1}
     square = [name for name, (height, width) in tables.items() if height == width]
+    likely = square or [name for name, (height, _) in tables.items() if height == 2]
     name = _select(
-        ingest, holder, list(tables or shapes), [] if ingest.options.bipartite else square
+        ingest, holder, list(tables or shapes), [] if ingest.options.bipartite else likely
     )
     if name.lower() in ("edges", "edge_index") and name not in square and not ingest.options.format:
         ingest.options = dataclasses.replace(ingest.options, format="edgelist")
@@ -64,7 +65,7 @@ def _archive(ingest: Ingest, file: File) -> Iterator[tuple[zipfile.ZipFile, IO[b
 
 
 def _unpacked(ingest: Ingest, archive: zipfile.ZipFile, member: str) -> str:
-    """The path of a member on disk: seeking back in a compressed one would start it again."""
+    """The path of a member's copy on disk."""
     try:
         return archive.extract(member, ingest.work / "unpacked")
     except RuntimeError as error:
@@ -83,7 +84,8 @@ def read_zip(ingest: Ingest, file: File) -> GraphStore:
         path = _unpacked(ingest, archive, _select(ingest, file.name, names))
     if zipfile.is_zipfile(path) and not path.endswith((".xlsx", ".npz")):
         raise InputError(f"{file.name} holds another archive. Unpack it first.")
-    ingest.options = dataclasses.replace(ingest.options, select=None)
+    inner = None if ingest.options.format == "zip" else ingest.options.format
+    ingest.options = dataclasses.replace(ingest.options, format=inner, select=None)
     return read_files(ingest, [local_file(path, file.encoding)])
 
 
@@ -107,6 +109,11 @@ def read_npz(ingest: Ingest, file: File) -> GraphStore:
             parts = [arrays[key].check() for key in arrays if key.startswith(prefix)]
             ingest.require(sum(part.size for part in parts), f"The sparse matrix in {file.name}")
             return read_sparse(ingest, _load_sparse(stream, file.name, prefix))
+
+        if min(shapes[name], default=0) > 3:
+            # Seeking back in a compressed member starts it again, so its rows are read in order.
+            ingest.most_tasks = 1
+            return read_array(ingest, arrays[name].check())
 
         def unpacked(key: str) -> Npy:
             size, path = arrays[key].check().size, _unpacked(ingest, archive, f"{key}.npy")
@@ -237,8 +244,14 @@ def read_xlsx(ingest: Ingest, file: File) -> GraphStore:
 
     path = ingest.work / "sheet" / file.name
     path.parent.mkdir()
-    with _archive(ingest, file) as (_, stream), file.decompressing(), warnings.catch_warnings():
+    with (
+        _archive(ingest, file) as (archive, stream),
+        file.decompressing(),
+        warnings.catch_warnings(),
+    ):
         warnings.simplefilter("ignore", UserWarning)
+        texts = sum(x.file_size for x in archive.infolist() if "sharedStrings" in x.filename)
+        ingest.require(TEXT_BYTES * texts, f"The texts of {file.name}", " or use a CSV file")
         sheets = {}
         for sheet in openpyxl.load_workbook(stream, read_only=True, data_only=True).worksheets:
             width = sheet.max_column or 0

@@ -17,7 +17,7 @@ from typing import Any
 from xml.etree import ElementTree
 
 from dgraphon.errors import InputError
-from dgraphon.readers.files import File, Guarded
+from dgraphon.readers.files import File
 from dgraphon.readers.formats import graphs
 from dgraphon.readers.formats.graphs import SIDE_ATTRIBUTES, first_distinct
 from dgraphon.readers.ingest import Ingest
@@ -26,20 +26,19 @@ from dgraphon.storage.graph import GraphStore
 
 # Peak memory for each byte of a file.
 PARSED_BYTES = {"graphml": 6, "gexf": 6, "json": 14, "gml": 14}
-PIECE_BYTES = 2**16
 Attributes = dict[str, Any]
 Link = tuple[Any, Any, Any, bool]
 """Source, target, weight and whether it is directed."""
 
 
 def _pieces(ingest: Ingest, file: File) -> Iterator[bytes]:
-    size = 0
-    with file.open() as stream:
-        while piece := Guarded(file, stream).read(PIECE_BYTES):
-            size += len(piece)
-            needed = size * PARSED_BYTES[ingest.format]
-            ingest.require(needed, f"Parsing {file.name}", " or use a CSV file")
-            yield piece
+    """UTF-8 if the user named an encoding. Otherwise XML and JSON tell their own."""
+    size, is_text = 0, file.encoding or ingest.format == "gml"
+    for piece in (block.data for block in blocks(ingest, file)) if is_text else file.pieces():
+        size += len(piece)
+        needed = size * PARSED_BYTES[ingest.format]
+        ingest.require(needed, f"Parsing {file.name}", " or use a CSV file")
+        yield piece
 
 
 def _second_graph(file: File) -> InputError:
@@ -126,15 +125,17 @@ class _Walk:
 
 def read_xml(ingest: Ingest, file: File) -> GraphStore:
     walk = _Walk(file)
-    parser = ElementTree.XMLParser(target=walk, encoding=file.encoding)
+    parser = ElementTree.XMLParser(target=walk, encoding=file.encoding and "utf-8")
     try:
         for piece in _pieces(ingest, file):
             parser.feed(piece)
         parser.close()
-    except (ElementTree.ParseError, LookupError) as error:
+    except InputError:
+        raise
+    except (ElementTree.ParseError, LookupError, ValueError) as error:
         raise InputError(
-            f"{file.name} is truncated or not valid {ingest.format}: {error}. If it does not "
-            "declare its encoding, give --encoding."
+            f"{file.name} is truncated or not valid {ingest.format}: {error}. If it is "
+            "not UTF-8, give its --encoding."
         ) from None
     keys = [node.get("id") for node in walk.nodes]
     # Ids that a library made up, with the user's own beside them.
@@ -146,8 +147,7 @@ def read_xml(ingest: Ingest, file: File) -> GraphStore:
 def read_node_link(ingest: Ingest, file: File) -> GraphStore:
     """As networkx writes it, or as D3 does, where a link may give the positions of its nodes."""
     try:
-        data = b"".join(_pieces(ingest, file))
-        graph = json.loads(data.decode(file.encoding) if file.encoding else data)
+        graph = json.loads(b"".join(_pieces(ingest, file)))
     except UnicodeError:
         raise InputError(f"{file.name} is not UTF-8 text. Give its --encoding.") from None
     except (json.JSONDecodeError, RecursionError) as error:
@@ -212,15 +212,12 @@ def read_gml(ingest: Ingest, file: File) -> GraphStore:
         import igraph
     except ImportError:
         raise InputError(f"Reading {file.name} needs igraph. Run: pip install igraph") from None
-    path, size, found, written_nan = ingest.work / "markup", 0, 0, False
+    path, found, written_nan = ingest.work / "markup", 0, False
     with path.open("wb") as copy:
-        for block in blocks(ingest, file):
-            size += copy.write(block.data)
-            ingest.require(size * PARSED_BYTES["gml"], f"Parsing {file.name}", " or use a CSV file")
-            found += len(re.findall(rb"(?m)^[ \t\]]*graph\s*\[", block.data))
-            written_nan = written_nan or bool(
-                re.search(rb"(?i)(weight|value)\s+[+-]?nan\b", block.data)
-            )
+        for lines in _pieces(ingest, file):
+            copy.write(lines)
+            found += len(re.findall(rb"(?m)^[ \t\]]*graph\s*\[", lines))
+            written_nan |= bool(re.search(rb"(?i)(weight|value)\s+[+-]?nan\b", lines))
     if found > 1:
         raise _second_graph(file)
     try:

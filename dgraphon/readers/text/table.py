@@ -168,7 +168,8 @@ class Table:
         columns = {k: table[names[k]].combine_chunks() for k in wanted}
         if not data.isascii() or any(c in data for c in set(b" \t") - {ord(self.delimiter)}):
             columns = {k: pc.utf8_trim_whitespace(column) for k, column in columns.items()}
-        if not all(lengths(column).all() for column in columns.values()):
+        # A blank may be a whole blank row or, between spaces, no cell at all.
+        if not all(lengths(columns[k]).all() for k in (wanted if spaced else used[:2])):
             return None
         return [columns[k] for k in used]
 
