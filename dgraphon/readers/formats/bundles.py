@@ -5,6 +5,7 @@ from __future__ import annotations
 import contextlib
 import csv
 import dataclasses
+import math
 import warnings
 import zipfile
 import zlib
@@ -93,25 +94,19 @@ def read_npz(ingest: Ingest, file: File) -> GraphStore:
     with _archive(ingest, file) as (archive, stream), contextlib.ExitStack() as stack:
         members = {m.filename[:-4]: m for m in archive.infolist() if m.filename.endswith(".npy")}
         arrays = {key: Npy(archive.open(m), file.name, m.file_size) for key, m in members.items()}
-        shapes = {key: array.shape for key, array in arrays.items()}
         # A sparse matrix is several arrays: as SciPy saves them, or as adj_data, adj_indices, ...
-        sparse = {
-            key[:-5] for key in arrays if key.endswith("shape") and f"{key[:-5]}data" in arrays
-        }
-        for prefix in sparse:
-            shape = arrays[f"{prefix}shape"].check()
-            shapes[prefix.rstrip("_") or "sparse"] = tuple(
-                shape.values(0, min(shape.shape[0], 3)).tolist()
-            )
-        name = "sparse" if "" in sparse else _select_array(ingest, file.name, shapes)
-        if (prefix := "" if "" in sparse else f"{name}_") in sparse:
-            ingest.matrix_nodes(shapes[name])
-            parts = [arrays[key].check() for key in arrays if key.startswith(prefix)]
-            ingest.require(sum(part.size for part in parts), f"The sparse matrix in {file.name}")
-            return read_sparse(ingest, _load_sparse(stream, file.name, prefix))
-
-        if min(shapes[name], default=0) > 3:
-            # Seeking back in a compressed member starts it again, so its rows are read in order.
+        if {"format", "shape", "data"} <= arrays.keys():
+            return _read_sparse_parts(ingest, file, stream, arrays, "")
+        shapes = {key: array.shape for key, array in arrays.items()}
+        for name in (key.removesuffix("_indptr") for key in arrays):
+            if all(f"{name}_{part}" in arrays for part in CSR_PARTS):
+                shapes[name] = _stored_shape(arrays[f"{name}_shape"])
+        name = _select_array(ingest, file.name, shapes)
+        if name not in arrays:
+            return _read_sparse_parts(ingest, file, stream, arrays, f"{name}_")
+        # Seeking back in a compressed member starts it again. So a matrix is read in order, and
+        # a list of edges, which may lie in two long rows, is unpacked.
+        if min(shape := shapes[name], default=0) > 3:
             ingest.most_tasks = 1
             return read_array(ingest, arrays[name].check())
 
@@ -119,26 +114,34 @@ def read_npz(ingest: Ingest, file: File) -> GraphStore:
             size, path = arrays[key].check().size, _unpacked(ingest, archive, f"{key}.npy")
             return Npy(stack.enter_context(open(path, "rb")), file.name, size)
 
-        if shapes.get("edge_weight") == (max(shapes[name], default=0),) and min(shapes[name]) == 2:
-            return read_array(ingest, unpacked(name), unpacked("edge_weight"))
-        return read_array(ingest, unpacked(name))
+        is_weighted = 2 in shape and shapes.get("edge_weight") == (max(shape),)
+        return read_array(ingest, unpacked(name), unpacked("edge_weight") if is_weighted else None)
 
 
-def _load_sparse(stream: IO[bytes], name: str, prefix: str) -> Any:
+def _stored_shape(array: Npy) -> tuple[int, ...]:
+    return tuple(array.check().values(0, min(math.prod(array.shape), 3)).tolist())
+
+
+def _read_sparse_parts(
+    ingest: Ingest, file: File, stream: IO[bytes], arrays: dict[str, Npy], prefix: str
+) -> GraphStore:
     import scipy.sparse
 
+    ingest.matrix_nodes(shape := _stored_shape(arrays[f"{prefix}shape"]))
+    size = sum(array.check().size for key, array in arrays.items() if key.startswith(prefix))
+    ingest.require(size, f"The sparse matrix in {file.name}")
     stream.seek(0)
     try:
         if prefix:
-            *parts, shape = map(np.load(stream).__getitem__, (prefix + x for x in CSR_PARTS))
-            matrix = scipy.sparse.csr_array(tuple(parts), tuple(shape))
+            stored = np.load(stream)
+            matrix = scipy.sparse.csr_array(tuple(stored[prefix + x] for x in CSR_PARTS[:3]), shape)
         else:
             matrix = scipy.sparse.load_npz(stream)
         if hasattr(matrix, "check_format"):
             matrix.check_format()
     except (ValueError, KeyError, NotImplementedError) as error:
-        raise InputError(f"{name} is not a valid SciPy sparse matrix: {error}") from None
-    return matrix
+        raise InputError(f"{file.name} is not a valid SciPy sparse matrix: {error}") from None
+    return read_sparse(ingest, matrix)
 
 
 def read_mat(ingest: Ingest, file: File) -> GraphStore:

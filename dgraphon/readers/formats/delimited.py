@@ -26,53 +26,53 @@ SNAP_SIZES = re.compile(rb"^#\s*Nodes:\s*(\d+),?\s+Edges:\s*(\d+)", re.MULTILINE
 
 def read_delimited(ingest: Ingest, files: list[File]) -> GraphStore:
     head, every = first_blocks(ingest, files)
-    opening, options = head[0].data, ingest.options
-    if snap := SNAP_SIZES.search(opening):
+    options, is_text = ingest.options, ingest.format != "xlsx"
+    if snap := SNAP_SIZES.search(head[0].data):
         check_size(int(snap[1]))
-    # A first part may hold nothing but the header that the next one repeats.
-    model = next((b for b in head if b.data.startswith(opening) and b.data != opening), head[0])
-    model = model if model.line == 1 else head[0]
-    # Excel reads the delimiter from a first line such as sep=;
-    hint = re.match(rb'"?sep=(.)"?\s*\n', opening)
-    start, stated = 1 + max(options.skip_rows or 0, bool(hint)), hint[1].decode() if hint else None
-    top = [block for block in head if block.file == model.file]
-    table = sniff(top, options, start, options.separator or stated)
-    if table.width < 2:
-        raise InputError(
-            f"{files[0].name} has one cell a row, but an edge needs two endpoints. Give "
-            "--delimiter if it is not a comma, semicolon, tab, bar or space."
-        )
+    table = _layout(ingest, head)
     preview = table.preview(head)
-    if titles := [
-        cells for cells in table.preamble if cells != table.header and cells[0][:1] != "#"
-    ]:
-        ingest.notes.append(
-            f"{len(titles)} row(s) were no edges, such as {' '.join(titles[0])!r:.60}."
-        )
     if not snap and preview.rows and (grid := Grid(table, preview)).is_matrix(ingest):
-        ingest.format = "xlsx" if ingest.format == "xlsx" else "matrix"
+        ingest.format = "matrix" if is_text else ingest.format
         return grid.read(ingest, every)
+    if is_text:
+        ingest.format = "snap" if snap else "edgelist"
     if table.header and not snap:
         ingest.notes.append(f"The header is {', '.join(table.header)[:80]!r}.")
-    if files[0].partitions and options.columns is None and not usual_pairs(preview.names):
-        problem = (
-            f"An endpoint may be the folders' {min(files[0].partitions)!r}, which is not read."
-        )
+    if (keys := files[0].partitions) and options.columns is None and not usual_pairs(preview.names):
+        problem = f"An endpoint may be the {min(keys)!r} of the folders' names, which is not read."
         raise preview.refusal(problem, preview.endpoints((0, 1)))
-    ingest.format = "snap" if snap else "xlsx" if ingest.format == "xlsx" else "edgelist"
-    if opening.startswith(b"# Directed graph"):
+    if head[0].data.startswith(b"# Directed graph"):
         ingest.directed = True
     edges = read_edges(ingest, files, table, choose_columns(options, preview), every)
     if snap:
         refuse_shortfall(int(snap[2]), edges.rows, files[0].name)
-        if not options.bipartite:
-            edges.declare(int(snap[1]))
+        edges.declare(0 if options.bipartite else int(snap[1]))
         return edges.write()
     if options.columns is None:
         check_sides(edges)
     if not table.header and options.header is None:
         check_first_row(edges, table.delimiter == " ", table.may_have_header)
     return edges.write()
+
+
+def _layout(ingest: Ingest, head: list[Block]) -> Table:
+    opening, options = head[0].data, ingest.options
+    # A first part may hold nothing but the header that the next one repeats.
+    longer = (b for b in head if b.line == 1 and b.data.startswith(opening) and b.data != opening)
+    model = next(longer, head[0]).file
+    # Excel reads the delimiter from a first line such as sep=;
+    hint = re.match(rb'"?sep=(.)"?\s*\n', opening)
+    start, stated = 1 + max(options.skip_rows or 0, bool(hint)), hint[1].decode() if hint else None
+    table = sniff([b for b in head if b.file == model], options, start, options.separator or stated)
+    if table.width < 2:
+        raise InputError(
+            f"{model.name} has one cell a row, but an edge needs two endpoints. Give "
+            "--delimiter if it is not a comma, semicolon, tab, bar or space."
+        )
+    titles = [" ".join(cells) for cells in table.preamble if cells != table.header]
+    if titles := [title.strip() for title in titles if title[:1] not in "#%"]:
+        ingest.notes.append(f"{len(titles)} title row(s) were skipped, from {titles[0][:60]!r}.")
+    return table
 
 
 def read_edges(

@@ -2,12 +2,13 @@
 
 from __future__ import annotations
 
+import re
 from collections.abc import Iterable, Iterator
+from typing import NamedTuple
 
 import numpy as np
 import pyarrow.compute as pc
 
-from dgraphon.common import Array
 from dgraphon.errors import InputError
 from dgraphon.readers.arrow import from_numpy, from_texts, lengths, numbers, to_numpy
 from dgraphon.readers.edges import refuse_other_count
@@ -16,81 +17,95 @@ from dgraphon.readers.formats.delimited import read_delimited
 from dgraphon.readers.formats.graphs import write_declared
 from dgraphon.readers.formats.numbered import indices
 from dgraphon.readers.ingest import Ingest
-from dgraphon.readers.text.blocks import Block, first_blocks, first_rows
+from dgraphon.readers.text.blocks import Block, Row, first_blocks, first_rows
 from dgraphon.readers.weights import Pairs
 from dgraphon.storage.graph import GraphStore, check_size
+
+
+class _Header(NamedTuple):
+    line: int
+    nodes: int
+    edges: int
+    leading: int
+    """The numbers on a node's line before its neighbours: a size, and weights."""
+    step: int
+    """2 if a weight follows each neighbour, else 1."""
 
 
 def read_metis(ingest: Ingest, file: File) -> GraphStore:
     head, every = first_blocks(ingest, [file])
     rows = [row for row in first_rows(head, " ", 1) if not row.marked]
-    sizes = rows.pop(0) if rows else None
-    cells = sizes.cells if sizes else []
-    code = "".join(cells[2:3]).zfill(3)
-    is_valid = 2 <= len(cells) <= 4 and "".join(cells).isdecimal() and set(code) <= {"0", "1"}
-    n, m = map(int, cells[:2]) if is_valid else (0, 0)
-    if ingest.options.format is None and file.suffix == ".graph":
-        # Edge lists go by this name too. Their rows are all alike, as only a regular graph's are.
-        widths = {len(row.cells) for row in rows}
-        is_listing = widths == {len(cells)} and (min(n, 2 * m) < len(rows) or m > 2 * n)
-        if not is_valid or is_listing:
-            return read_delimited(ingest, [file])
-    if not (sizes and is_valid):
+    header = _header(rows[0]) if rows else None
+    is_open = ingest.options.format is None and file.suffix == ".graph"
+    if is_open and (header is None or _is_edge_list(header, rows)):
+        return read_delimited(ingest, [file])
+    if header is None:
         raise InputError(f"{file.name} does not start with a METIS line 'NODES EDGES [FORMAT]'.")
-    check_size(n)
-    # The three digits announce a size for each node, weights for each node, and weights of edges.
-    skipped = int(code[-3]) + int(code[-2]) * int("".join(cells[3:]) or 1)
+    check_size(header.nodes)
     ingest.directed = False
-    pairs = _pairs(ingest, every, sizes.line, (n, m), skipped, 1 + int(code[-1]))
-    return write_declared(ingest, ingest.numbered(n), pairs)
+    pairs = _pairs(ingest, file, every, header)
+    return write_declared(ingest, ingest.numbered(header.nodes), pairs)
 
 
-def _pairs(
-    ingest: Ingest,
-    every: Iterable[Block],
-    after: int,
-    sizes: tuple[int, int],
-    skipped: int,
-    step: int,
-) -> Iterator[Pairs]:
-    """A blank line is a node without neighbours. Each edge is on the lines of both its nodes."""
-    (n, m), top, entries, balance, name = sizes, 0, 0, 0, ""
+def _header(row: Row) -> _Header | None:
+    if not (2 <= len(row.cells) <= 4 and "".join(row.cells).isdecimal()):
+        return None
+    nodes, edges, code, constraints = [*map(int, row.cells), *(0, 1)[len(row.cells) - 2 :]]
+    if not re.fullmatch("[01]{3}", digits := f"{code:03}"):
+        return None
+    has_sizes, has_node_weights, has_weights = map(int, digits)
+    leading = has_sizes + has_node_weights * constraints
+    return _Header(row.line, nodes, edges, leading, 1 + has_weights)
+
+
+def _is_edge_list(header: _Header, rows: list[Row]) -> bool:
+    """Edge lists are named .graph too. Their rows are alike, as only a regular graph's are."""
+    are_alike = len({len(row.cells) for row in rows}) == 1
+    fits = len(rows) - 1 <= min(header.nodes, 2 * header.edges) and header.edges <= 2 * header.nodes
+    return are_alike and not fits
+
+
+def _pairs(ingest: Ingest, file: File, every: Iterable[Block], header: _Header) -> Iterator[Pairs]:
+    """Each edge is on the lines of both its nodes, and is taken from the first."""
+    top, upward, downward = 0, 0, 0
     for block in every:
-        lines = [(k, x.strip()) for k, x in enumerate(block.lines(), block.line) if k > after]
-        lines = [(k, text) for k, text in lines if not text.startswith("%")]
-        texts, name = from_texts([text for _, text in lines]), block.file.name
-        split = pc.ascii_split_whitespace(texts)
-        counts, cells = to_numpy(pc.list_value_length(split)), split.flatten()
-        rows = np.repeat(np.arange(len(lines)), counts)
-        place = np.arange(len(cells)) - (counts.cumsum() - counts)[rows] - skipped
-        listed = np.where(lengths(texts) > 0, counts - skipped, 0)
-        beyond = (lengths(texts) > 0) & (top + np.arange(len(lines)) >= n)
-        if (wrong := (listed < 0) | (listed % step > 0) | beyond).any():
-            raise InputError(
-                f"The METIS header does not allow for {block.place(lines[wrong.argmax()][0])}. If "
-                "this is a list of edges, give --format edgelist."
-            )
-        at = np.flatnonzero((place >= 0) & (place % step == 0) & (listed[rows] > 0))
-
-        def where(k: int, lines: Array = np.array([k for k, _ in lines])[rows[at]]) -> str:  # noqa: B008
-            return block.place(lines[k])  # noqa: B023
-
-        u, v = top + rows[at], indices(cells.take(from_numpy(at)), n, where)
-        weights = numbers(cells.take(from_numpy(at + 1)), where) if step == 2 else None
-        top, entries, balance = (
-            top + len(lines),
-            entries + len(u),
-            balance + int(np.sign(v - u).sum()),
-        )
-        once = np.flatnonzero(u <= v)
-        yield ingest.rule.listed(
-            u[once],
-            v[once],
-            None if weights is None else weights[once],
-            lambda k: where(once[k]),  # noqa: B023
-        )
+        numbered = enumerate(map(str.strip, block.lines()), block.line)
+        lines = {k: text for k, text in numbered if k > header.line and text[:1] != "%"}
+        pairs, entries = _neighbours(ingest, block, lines, top, header)
+        top, upward, downward = top + len(lines), upward + entries[0], downward + entries[1]
+        yield pairs
     # Some files count each edge twice.
-    if entries != m or balance:
-        refuse_other_count(2 * m, entries, f"{name}, read as METIS (see --format),")
-    if balance:
-        raise InputError(f"{name} lists some edge for only one of its nodes, which METIS forbids.")
+    if upward + downward != header.edges:
+        name = f"{file.name}, read as METIS (see --format),"
+        refuse_other_count(2 * header.edges, upward + downward, name)
+    if upward != downward:
+        raise InputError(f"{file.name} lists some edge for only one of its nodes, unlike METIS.")
+
+
+def _neighbours(
+    ingest: Ingest, block: Block, lines: dict[int, str], top: int, header: _Header
+) -> tuple[Pairs, tuple[int, int]]:
+    """The edges of the nodes from ``top``, and the counts of entries to later and earlier nodes."""
+    places, texts = list(lines), from_texts(list(lines.values()))
+    # A blank line is a node without neighbours.
+    filled = np.flatnonzero(lengths(texts))
+    split = pc.ascii_split_whitespace(texts.take(from_numpy(filled)))
+    counts, cells = to_numpy(pc.list_value_length(split)), split.flatten()
+    listed = counts - header.leading
+    if (wrong := (listed < 0) | (listed % header.step > 0) | (top + filled >= header.nodes)).any():
+        raise InputError(
+            f"The METIS header does not allow for {block.place(places[filled[wrong.argmax()]])}. "
+            "If this is a list of edges, give --format edgelist."
+        )
+    column = np.arange(len(cells)) - np.repeat(counts.cumsum() - listed, counts)
+    at = np.flatnonzero((column >= 0) & (column % header.step == 0))
+    rows = np.repeat(filled, counts)[at]
+
+    def where(k: int) -> str:
+        return block.place(places[rows[k]])
+
+    u, v = top + rows, indices(cells.take(from_numpy(at)), header.nodes, where)
+    once = np.flatnonzero(u <= v)
+    weights = numbers(cells.take(from_numpy(at + 1)), where)[once] if header.step == 2 else None
+    pairs = ingest.rule.listed(u[once], v[once], weights, lambda k: where(once[k]))
+    return pairs, (int((u < v).sum()), int((u > v).sum()))

@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import contextlib
 from collections.abc import Iterator
 
 import pyarrow as pa
@@ -11,7 +10,7 @@ import pyarrow.parquet
 from dgraphon.errors import InputError
 from dgraphon.readers.files import File
 from dgraphon.readers.formats.frames import BATCH_ROWS, holds_matrix, read_frame, read_table
-from dgraphon.readers.guess.columns import choose_columns
+from dgraphon.readers.guess.columns import WIDEST_LIST, choose_columns
 from dgraphon.readers.guess.words import usual_pairs
 from dgraphon.readers.ingest import Ingest
 from dgraphon.readers.preview import PREVIEW_ROWS, Preview, as_cells
@@ -48,26 +47,28 @@ def _batches(
             raise InputError(f"{file.name} is truncated or not Parquet: {error}") from None
 
 
-def read_parquet(ingest: Ingest, files: list[File]) -> GraphStore:
-    # One partition shows one value of its column, so the first rows of several parts are judged.
-    head: list[pa.RecordBatch] = []
-    with contextlib.closing(_batches(ingest, files, None, PREVIEW_ROWS)) as batches:  # type: ignore[type-var]
-        for batch in batches:
-            if not head or batch.schema.names == head[0].schema.names:
-                head.append(batch)
-            if sum(len(x) for x in head) >= min(PREVIEW_ROWS, PREVIEW_CELLS // batch.num_columns):
-                break
+def _head(ingest: Ingest, files: list[File]) -> list[pa.RecordBatch]:
+    """The first rows, from several parts if need be: a partition shows one value of its column."""
+    head, rows = list[pa.RecordBatch](), 0
+    for batch in _batches(ingest, files, None, PREVIEW_ROWS):
+        if not head or batch.schema.names == head[0].schema.names:
+            head.append(batch)
+        if (rows := rows + len(batch)) >= min(PREVIEW_ROWS, PREVIEW_CELLS // batch.num_columns):
+            break
     if not head:
         raise InputError(f"{files[0].name} has no rows.")
+    return head
+
+
+def read_parquet(ingest: Ingest, files: list[File]) -> GraphStore:
+    head = _head(ingest, files)
     header = head[0].schema.names
-    may_be_matrix = len(header) > 2 and not usual_pairs(header[:8], short=False)
-    if (may_be_matrix or ingest.options.format == "matrix") and holds_matrix(
-        ingest, _table(head).to_pandas()
-    ):
+    # Loading pandas takes longer than reading a small table of edges.
+    is_edges = len(header) < 3 or usual_pairs(header[:WIDEST_LIST], short=False)
+    may_be_matrix = not is_edges or ingest.options.format == "matrix"
+    if may_be_matrix and holds_matrix(ingest, _table(head).to_pandas()):
         return read_frame(ingest, _whole(ingest, files).to_pandas())
-    cells = [
-        [x for part in head for x in as_cells(part[k].to_pylist())] for k in range(len(header))
-    ]
+    cells = [as_cells(x for part in head for x in part[k].to_pylist()) for k in range(len(header))]
     columns = choose_columns(ingest.options, Preview(header, cells))
     row_bytes = sum(sum(map(len, cells[k])) / len(cells[k]) + 8 for k in columns.used)
     size = min(BATCH_ROWS, int(BATCH_BYTES / row_bytes) + 1)

@@ -85,7 +85,7 @@ class Table:
         return self.comments is not False
 
     def _refuse_other_header(self, block: Block, row: Row) -> None:
-        if self.is_other_header(row.cells):
+        if sorted(row.cells) == sorted(self.header or ()) or self.is_other_header(row.cells):
             raise InputError(
                 f"{block.file.name} has the header {', '.join(row.cells)}, unlike the first part. "
                 "All parts must have the same columns in the same order."
