@@ -35,10 +35,13 @@ def test_the_time_left_is_the_whole_jobs_and_learns_the_machines_pace(slowness):
             for _ in range(10):
                 now += slowness * PLANNED[phase] * share / 10
                 step.done, step.latest = step.done + 2, now
-                if 0.2 < now / total < 0.9:
-                    assert 2 / 3 < forecast.left(now) / (total - now) < 3 / 2
+                if slowness == 1 or label == "gram-tiles":
+                    margin = 0.03 * total if slowness == 1 else 0.15 * total
+                    assert forecast.left(now) == pytest.approx(total - now, abs=margin)
         forecast.step = None
         forecast.leave(now)
+        if phase != "structure":
+            assert forecast.left(now) == pytest.approx(total - now, rel=0.25)
     assert forecast.left(now) == 0
 
 

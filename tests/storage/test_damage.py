@@ -96,7 +96,7 @@ def test_the_sparse_and_coarse_paths_resume_and_mend_at_every_stage(path, run, p
     ("model", "settings", "reached"),
     [
         ("geometric", {"latent_dim": 1, "delta": 0.015}, ["merge", "contract", "walk", "map"]),
-        ("blocks", {"p_in": 0.1, "p_out": 0.01}, ["chance", "modes", "sample", "place", "groups"]),
+        ("blocks", {"p_in": 0.1, "p_out": 0.01}, ["rows", "modes", "sample", "place", "groups"]),
     ],
 )
 def test_the_search_for_structure_resumes_and_mends_at_every_stage(
