@@ -177,6 +177,13 @@ def cliques(rng, n, size, per_node):
     return from_pairs(np.vstack(pairs), n, rng)
 
 
+def unlike_parts(rng, n, d, other, degree):
+    """Two spaces of different dimensions, side by side and lightly joined."""
+    parts = [radius(rng, n // 2, k, degree) for k in (d, other)]
+    pairs = np.transpose(sp.block_diag(parts).nonzero())
+    return from_pairs(np.vstack([pairs, rng.integers(0, n // 2 * 2, (20, 2))]), n, rng)
+
+
 def tree(rng, n, branches=None):
     """Each node hangs from a random earlier one, or the tree is regular."""
     child = np.arange(1, n)

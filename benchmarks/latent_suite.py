@@ -118,6 +118,9 @@ TUNING = [
         nodes=(3000,),
         seeds=2,
     ),
+    *_others(
+        "unlike parts", make.unlike_parts, (1, 2, 24), (2, 3, 14), (1, 3, 24), nodes=(10_000,)
+    ),
     *_others("tree", make.tree, (), (2,), nodes=(1500, SPARSE)),
     *_others(
         "blocks",

@@ -21,6 +21,11 @@ _MOST_DANGLING, _LEAST_WHOLE = 0.6, 0.2
 # In smaller neighbourhoods, only the probes in the densest spots are heard.
 _CLEAR_POINTS = 1.4 * LEAST_POINTS
 _CERTAIN_DROP = 30
+# Nearly all of a neighbourhood lies within half its radius.
+_CLUMP_GROWTH = 0.1
+_CLUMPS = "The nodes sit in separate clumps, and fill no space."
+# A probe disagrees plainly if a direction that counts is this thin there, or the next this wide.
+_THIN, _WIDE = 0.02, 0.3
 _MODES_PER_DIRECTION = 4
 
 
@@ -64,6 +69,7 @@ class _Profile(NamedTuple):
     doubts: Array  # how far from 0 or 1 the directions count, in all
     counted: Array  # the directions that count by more than half
     drops: Array  # the spread of the last of those, over that of the next
+    mixed: Array  # the share of probes that plainly see another number
 
 
 def _profile(view: View, constants: LatentConstants) -> _Profile:
@@ -78,7 +84,7 @@ def _profile(view: View, constants: LatentConstants) -> _Profile:
     halves = np.maximum(halves, constants.cliff * spreads[:, :-1] * (ranks > 2))
     shares = np.cumprod(1 / (1 + (halves / spreads[:, 1:]) ** (1 / constants.softness)), axis=1)
     counted = np.minimum(1 + (shares > 0.5).sum(axis=1), spreads.shape[1] - 1)
-    rows = np.arange(len(spreads))
+    rows, probes = np.arange(len(spreads)), view.spreads[seen]
     return _Profile(
         np.median(view.resolutions[seen], axis=1),
         np.median(view.points[seen], axis=1),
@@ -87,6 +93,7 @@ def _profile(view: View, constants: LatentConstants) -> _Profile:
         np.minimum(shares, 1 - shares).sum(axis=1),
         counted,
         spreads[rows, counted - 1] / spreads[rows, counted],
+        ((probes[rows, :, counted - 1] < _THIN) | (probes[rows, :, counted] > _WIDE)).mean(axis=1),
     )
 
 
@@ -104,14 +111,14 @@ def judge(view: View, modes: int, constants: LatentConstants = LATENT) -> Latent
         return replace(base, reason="The nodes form no neighbourhoods large enough to measure.")
     even = profile.growth >= constants.least_growth * profile.counted
     if not even.any():
-        return replace(base, reason="The nodes sit in separate clumps, and fill no space.")
+        return replace(base, reason=_CLUMPS)
     used = _plateau(view, profile, even, constants)
     if not used.any():
         reason = "The number of directions is not clear-cut at any resolution."
         return replace(base, low=_at_least(profile, modes), reason=reason)
     weights = used / (profile.doubts + 0.05) ** 2
     value = float(np.average(profile.dimensions, weights=weights))
-    if reason := _objection(view, profile, int(np.argmax(weights)), value, constants):
+    if reason := _objection(view, profile, weights, value, constants):
         return replace(base, low=_at_least(profile, modes), reason=reason)
     doubt = float(np.average(profile.doubts, weights=weights))
     error = constants.least_error * value + constants.doubt_error * doubt
@@ -147,15 +154,17 @@ def _plateau(view: View, profile: _Profile, even: Array, constants: LatentConsta
     evidence = steps * np.log(np.minimum(profile.drops, _CERTAIN_DROP))
     for dimension in range(HIGHEST, 0, -1):
         used = clear & (profile.counted == dimension)
-        if evidence[used].sum() >= constants.least_evidence:
+        # A cloud's scales overlap, and a handful of clumps can make any one of them look flat.
+        if evidence[used].sum() >= constants.least_evidence and (view.walked or used.sum() > 1):
             return np.asarray(used)
     return np.zeros_like(clear)
 
 
 def _objection(
-    view: View, profile: _Profile, best: int, value: float, constants: LatentConstants
+    view: View, profile: _Profile, weights: Array, value: float, constants: LatentConstants
 ) -> str | None:
     """Why the plateau is no dimension of the whole network, if it is not."""
+    best, used = int(np.argmax(weights)), weights > 0
     d = int(profile.counted[best])
     room = _room(d, constants)
     coarser = profile.dimensions[best:][profile.resolutions[best:] >= room]
@@ -164,6 +173,10 @@ def _objection(
     finer = profile.counted[:best][profile.drops[:best] >= constants.least_drop]
     if np.any(coarser > value + constants.most_rise) or (not view.walked and np.any(finer < d)):
         return "The number of directions keeps rising as the resolution coarsens."
+    if np.any(profile.growth[:best] < _CLUMP_GROWTH):
+        return _CLUMPS
+    if profile.mixed[used].min() > constants.most_mixed:
+        return "Parts of the network differ in dimension."
     if profile.resolutions.min() > constants.reach * max(room, COARSEST_RESOLUTION):
         return "Nodes have near neighbours, but no order beyond them."
     # Only a line stays what it was when it is cut to pieces.

@@ -8,9 +8,10 @@ class LatentConstants:
     # A mode stands out above 1 + noise_margin + small_graph_margin · n^(−2/3) times chance.
     noise_margin: float = 0.03
     small_graph_margin: float = 1.0
-    # Groups explain a graph if no mode has more than this share left over; or twice that, if no
-    # space is found.
-    most_unexplained: float = 0.1
+    # Groups explain a graph if no mode has more than this share left over. A space is
+    # looked for first, unless half of that holds and even the last mode is this strong.
+    most_unexplained: float = 0.2
+    plain_strength: float = 1.2
     # Borders and gaps only ever flatten a neighbourhood, so the probes' upper part speaks.
     probe_quantile: float = 0.6
     # Direction k counts by half at a spread of half_spread · (k / 2)^(−half_spread_decay), and
@@ -33,6 +34,8 @@ class LatentConstants:
     most_rise: float = 0.9
     # Points must multiply with the radius at least this fast, for each dimension.
     least_growth: float = 0.25
+    # At some scale, no more than this share of the probes may plainly see another dimension.
+    most_mixed: float = 0.2
     # The interval's half-width: a share of the value, and a multiple of the readings' doubt.
     least_error: float = 0.02
     doubt_error: float = 1.0

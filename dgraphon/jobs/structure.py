@@ -1,6 +1,6 @@
 """Groups, a latent dimension and a map: the stages in order, and the choices between them."""
 
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from functools import cached_property, partial
 
 import numpy as np
@@ -8,8 +8,8 @@ import numpy as np
 from dgraphon.common import Array
 from dgraphon.execution.runner import Runner
 from dgraphon.inference import groups
-from dgraphon.inference.latent import Latent, judge
-from dgraphon.inference.latent_constants import LATENT
+from dgraphon.inference.latent import Latent
+from dgraphon.inference.structure import CLOUD, LOCAL_WALK, NONE, WALK, Evidence, conclude
 from dgraphon.planning.structure import CLOUD_POINTS, LANDMARKS, stored_dimensions
 from dgraphon.planning.tiling import Tiling
 from dgraphon.results.structure import Structure
@@ -24,21 +24,10 @@ from dgraphon.stages.structure.spectrum import find_spectrum
 
 # These stages cut their own blocks, and name their own numbers of tasks.
 UNTILED = Tiling(rows=1, dtype="uint32", sparse=True, tile=1, parts=1)
-CLOUD, WALK, LOCAL_WALK = "cloud", "walk", "walk without shortcuts"
-# Below this mean degree, a lattice or a ring has no mode that a random graph lacks.
-_FAINT_DEGREE = 4.5
 # From this mean degree, one step of a walk is a whole neighbourhood.
 _CLOUD_DEGREE = 64
 # A sample shows a space only if each node is joined to some of its points.
 _CLOUD_DENSITY = 20 / CLOUD_POINTS
-_NONE = Latent(
-    verdict="none",
-    reason="Degrees and chance explain who is joined to whom, as far as can be seen.",
-)
-_GROUPS = Latent(
-    verdict="groups",
-    reason="Within each group, nodes differ by degree and chance alone, as far as can be seen.",
-)
 
 
 def find_structure(runner: Runner, side: range, seed: int, dimensions: int = 0) -> Structure:
@@ -46,7 +35,7 @@ def find_structure(runner: Runner, side: range, seed: int, dimensions: int = 0) 
     dimensions = dimensions or stored_dimensions(len(side))
     if not runner.graph.n_edges:
         nobody, origin = np.full(len(side), -1), np.zeros((len(side), dimensions))
-        return Structure(_NONE, 1, False, False, nobody, origin, nobody, origin[:0], np.empty(0))
+        return Structure(NONE, 1, False, False, nobody, origin, nobody, origin[:0], np.empty(0))
     with runner.timed("structure"), one_thread():
         return Search(runner, side, seed, dimensions).structure()
 
@@ -82,8 +71,8 @@ class Search:
         self.spectrum = find_spectrum(self.runner, self._matrix, degrees, self.seed, count)
 
     def structure(self) -> Structure:
-        latent, layout = self._shape()
-        spectrum = self.spectrum
+        latent, tried = conclude(self.evidence(), self.view)
+        spectrum, layout = self.spectrum, self._layout(latent, tried)
         # Where kinds are too many to count, the modes are a jumble, and the map divides better.
         if by_regions := layout is not None and spectrum.overflows:
             assert layout is not None
@@ -103,40 +92,29 @@ class Search:
             spectrum.strengths,
         )
 
-    def _shape(self) -> tuple[Latent, Layout | None]:
-        count = self.spectrum.count
-        if not count and (self._matrix.dense or self._mean_degree >= _FAINT_DEGREE):
-            return _NONE, None
-        if count and self.unexplained() <= LATENT.most_unexplained:
-            return _GROUPS, None
-        verdicts: dict[str, Latent] = {}
-        for way in self.ways():
-            verdicts[way] = judge(self.view(way), count)
-            if verdicts[way].verdict == "resolved":
-                break
-        else:
-            plain = (way for way in verdicts if way != LOCAL_WALK)
-            way = max(plain, key=lambda way: bool(verdicts[way].dimensions))
-        latent, layout = verdicts[way], None
-        if WALK in verdicts:
-            lay_out = partial(find_layout, self.runner, self._skeleton, self.dimensions, self.seed)
-            layout = None if way == LOCAL_WALK else lay_out(without_shortcuts=False)
-            # A few long links that leave the dimension alone can still make the world small.
-            if layout is None and latent.verdict == "resolved":
-                layout = lay_out(without_shortcuts=True)
-        if way == LOCAL_WALK:
-            latent = replace(latent, reason=f"{latent.reason} Long-range links were set aside.")
-        if latent.verdict != "resolved" and not count:
-            latent = _NONE
-        elif latent.verdict != "resolved" and self.unexplained() <= 2 * LATENT.most_unexplained:
-            latent = _GROUPS
-        return latent, layout
+    def _layout(self, latent: Latent, tried: list[str]) -> Layout | None:
+        if WALK not in tried:
+            return None
+        lay_out = partial(find_layout, self.runner, self._skeleton, self.dimensions, self.seed)
+        if latent.verdict != "resolved":
+            return lay_out(without_shortcuts=False)
+        # A few long links that leave the dimension alone can still make the world small.
+        plain = None if tried[-1] == LOCAL_WALK else lay_out(without_shortcuts=False)
+        return plain or lay_out(without_shortcuts=True)
+
+    def evidence(self) -> Evidence:
+        return Evidence(
+            self.linked, self._mean_degree, self.spectrum.strengths, self.unexplained(), self.ways()
+        )
 
     def ways(self) -> list[str]:
         """The ways of looking that suit the graph, to be tried in turn."""
-        clouds = [CLOUD] * (not self.spectrum.overflows or self._density >= _CLOUD_DENSITY)
-        walks = [] if self._matrix.dense else [WALK, LOCAL_WALK]
-        return clouds + walks if self._mean_degree >= _CLOUD_DEGREE else walks + clouds
+        if self._matrix.dense:
+            return [CLOUD]
+        walks, overflows = [WALK, LOCAL_WALK], self.spectrum.overflows
+        if self._mean_degree >= _CLOUD_DEGREE and self._density >= _CLOUD_DENSITY:
+            return [CLOUD, *walks]
+        return walks if overflows else [*walks, CLOUD]
 
     def view(self, way: str) -> View:
         if way != CLOUD:
@@ -146,8 +124,8 @@ class Search:
 
     def unexplained(self) -> float:
         """The share of the modes that the groups leave to geometry."""
-        if self.spectrum.overflows:
-            return 1.0
+        if self.spectrum.overflows or not self.spectrum.count:
+            return float(self.spectrum.overflows)
         (_, nodes, modes, degree_mode), count = self._sample, self.spectrum.count
         labels, strengths = self.labels[nodes - self.side.start], self.spectrum.strengths[:count]
         return groups.unexplained(modes[:, :count], degree_mode, labels, strengths)

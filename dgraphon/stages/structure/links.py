@@ -107,9 +107,18 @@ def without_shortcuts(links: Links) -> Links:
 
 
 def dangling_share(links: Links, rounds: int) -> float:
-    """The share of the linked nodes that go when the leaves are plucked so many times."""
-    degrees, rows = np.diff(links.starts), owners(links)
-    left = linked = degrees > 0
+    """The share of the linked nodes that go when the tips are plucked so many times.
+
+    A tip has one link, or two to nodes that are linked themselves: it closes no longer loop.
+    """
+    n, rows, ends = size(links), owners(links), links.ends
+    linked = np.count_nonzero(np.diff(links.starts))
+    left = linked
     for _ in range(rounds):
-        left = left & (np.bincount(rows, left[links.ends], len(degrees)) > 1)
-    return 1 - int(left.sum()) / max(1, int(linked.sum()))
+        degrees = np.bincount(rows, minlength=n)
+        a, b = ends[degrees[rows] == 2].astype(np.int64).reshape(-1, 2).T
+        stays, near = degrees > 1, np.isin(rows, a, kind="table")
+        stays[degrees == 2] = ~np.isin(a * n + b, rows[near] * n + ends[near])
+        kept, left = stays[rows] & stays[ends], np.count_nonzero(stays)
+        rows, ends = rows[kept], ends[kept]
+    return float(1 - left / max(1, linked))

@@ -18,16 +18,18 @@ WIDTH = 64
 NEAR = 0.75
 # Each round keeps the modes that are slower than this multiple of the field's roughness.
 CUTOFF = 1.2
-# Where nodes clump, the roughness falls at once, and would skip the scales between.
-_LARGEST_STEP = 0.5
+# Where nodes clump, the roughness falls at once, and would skip the scales between: so the cut-off
+# keeps this share of the last. When a round keeps the second share of the roughness, it has stalled.
+# A small graph has few scales, and can afford the more careful pace.
+_BRISK, _CAREFUL, _SMALL = (0.5, 0.87), (0.7, 0.94), 6000
 COARSEST_RESOLUTION = 10
 # Pieces under this share of the largest are left out: they would end before they add a scale.
 _SMALLEST_PIECE = 0.25
 # Nodes merge once their links are this short and neighbourhoods hold this many of them.
 _MERGE_ROUGHNESS, _MERGE_POINTS = 0.03, 160
 _MOST_ROUNDS = 28
-# When rounds no longer smooth the field, no slower modes are left to find.
-_STALL, _PATIENCE = 0.87, 2
+# After so many stalled rounds, no slower modes are left to find.
+_PATIENCE = 2
 _SERIES_TOLERANCE = 3e-3
 
 
@@ -40,10 +42,10 @@ def read_by_walking(links: Links, rng: np.random.Generator) -> list[Scales]:
     piece = np.repeat(np.arange(large.sum()), parts.sizes[large])
     field = rng.standard_normal((len(piece), WIDTH), np.float32)
     masses, roughness, stalled, scales = graphs.masses(links), 1.0, 0, []
-    slowest = 0.0
+    slowest, (step, stall) = 0.0, _CAREFUL if graphs.size(links) <= _SMALL else _BRISK
     for _ in range(_MOST_ROUNDS):
         cutoff = max(CUTOFF * roughness, slowest)
-        field, slowest = low_pass(links, masses, field, cutoff), _LARGEST_STEP * cutoff
+        field, slowest = low_pass(links, masses, field, cutoff), step * cutoff
         center(field, piece, masses)
         probes = rng.integers(0, len(field), PROBES)
         room, limits = np.bincount(piece)[piece[probes]], np.full(PROBES, 1 - NEAR, np.float32)
@@ -51,7 +53,7 @@ def read_by_walking(links: Links, rng: np.random.Generator) -> list[Scales]:
         if np.median(scale.resolutions) < COARSEST_RESOLUTION:
             break
         earlier, (partners, roughness) = roughness, _closest(links, field)
-        stalled = stalled + 1 if roughness > _STALL * earlier else 0
+        stalled = stalled + 1 if roughness > stall * earlier else 0
         if stalled == _PATIENCE:
             break
         if roughness < _MERGE_ROUGHNESS and np.median(scale.points) > _MERGE_POINTS:
