@@ -6,7 +6,7 @@ from typing import Any
 from dgraphon.common import Array
 from dgraphon.display.summaries import summarise_graph
 from dgraphon.errors import InputError
-from dgraphon.execution.connect import choose_executor
+from dgraphon.execution.connect import check_lazy, choose_executor
 from dgraphon.execution.threads import Threads
 from dgraphon.jobs import matrices
 from dgraphon.jobs.options import byte_count
@@ -62,6 +62,7 @@ class Graph(Source):
 
     def to_dask(self) -> Any:
         """The same matrix as a Dask array, in bands of rows that are read when they are needed."""
+        check_lazy(self.store.folder)
         return matrices.lazy_adjacency(self.store)
 
     def __repr__(self) -> str:

@@ -6,7 +6,6 @@ import contextlib
 import logging
 import pickle
 import queue
-import re
 import time
 import uuid
 from collections import deque
@@ -17,7 +16,7 @@ from typing import Any
 import distributed
 
 from dgraphon.errors import ClusterError, InputError
-from dgraphon.execution.parcel import SAME_BUILD, wrap
+from dgraphon.execution.parcel import SAME_BUILD, first_exposed, wrap
 from dgraphon.execution.progress import counting, title
 from dgraphon.planning.workload import Machines
 from dgraphon.storage.folder import Folder
@@ -29,8 +28,6 @@ _POLL_SECONDS = 1.0
 # A scheduler that is silent for this long has hung, or its network has.
 SILENCE_SECONDS = 60.0
 _UNLIMITED_THREAD_BYTES = 2 * 10**9
-# Addresses whose traffic is encrypted, or never leaves the host.
-_PRIVATE = re.compile(r"(tls|wss|gateway|inproc)://.*|(\w+://)?(127\.[\d.]+|localhost|\[::1\]):\d+")
 
 
 class Cluster:
@@ -79,9 +76,7 @@ class Cluster:
     def _workers(self) -> list[dict[str, Any]]:
         """The workers that take tasks. Raises once there has been none for too long."""
         identity = self._call(lambda: self._client.scheduler.identity, n_workers=-1)
-        known = identity["workers"]
-        addresses = self._client.scheduler.address, identity["address"], *known
-        self._exposed = next((a for a in addresses if not _PRIVATE.fullmatch(a)), None)
+        known, self._exposed = identity["workers"], first_exposed(self._client, identity)
         # A worker pauses when short of memory. With no task left to end, it stays that way.
         self._stuck = [
             address

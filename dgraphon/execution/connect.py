@@ -38,6 +38,22 @@ class Executor(Mapper, Protocol):
     def blind_to(self, folder: Folder, name: str) -> list[str]: ...
 
 
+def _attached() -> Any:
+    # No client can be attached unless the caller has imported distributed.
+    if distributed := sys.modules.get("distributed"):
+        with contextlib.suppress(ValueError):
+            return distributed.default_client()
+    return None
+
+
+def check_lazy(folder: Folder) -> None:
+    """A lazy array goes to the attached cluster by Dask's own means, and takes its folder along."""
+    if not folder.is_local and (client := _attached()) is not None:
+        from dgraphon.execution.parcel import first_exposed, refuse_secret
+
+        refuse_secret(folder, first_exposed(client, client.scheduler_info()))
+
+
 def choose_executor(
     client: Any = None,
     memory_limit: int | None = None,
@@ -46,11 +62,7 @@ def choose_executor(
 ) -> Executor:
     if not isinstance(wait_for_workers, numbers.Real) or not wait_for_workers >= 0:
         raise InputError(f"wait_for_workers must be 0 or more seconds, not {wait_for_workers}.")
-    # No client can be attached unless the caller has imported distributed.
-    if client is None and (distributed := sys.modules.get("distributed")):
-        with contextlib.suppress(ValueError):
-            client = distributed.default_client()
-    if client is None:
+    if client is None and (client := _attached()) is None:
         return Threads(memory_limit, progress)
     from dgraphon.execution.cluster import Cluster
 

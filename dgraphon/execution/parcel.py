@@ -6,8 +6,9 @@ a clear error instead of its whole connection. That also covers workers that joi
 
 import io
 import pickle
+import re
 import sys
-from collections.abc import Callable
+from collections.abc import Callable, Mapping
 from dataclasses import dataclass
 from typing import Any
 
@@ -19,6 +20,8 @@ from dgraphon.storage.remote import secret_in
 from dgraphon.version import build_id
 
 SAME_BUILD = "Install the same dgraphon and Python on the client and on every worker."
+# Addresses whose traffic is encrypted, or never leaves the host.
+_PRIVATE = re.compile(r"(tls|wss|gateway|inproc)://.*|(\w+://)?(127\.[\d.]+|localhost|\[::1\]):\d+")
 
 
 @dataclass(frozen=True)
@@ -37,17 +40,27 @@ class _Packer(cloudpickle.Pickler):  # type: ignore[misc]
         self._exposed = exposed
 
     def reducer_override(self, value: Any) -> Any:
-        if not isinstance(value, Folder):
-            return super().reducer_override(value)
-        if value.is_local:
-            return Folder, (value.url,)
-        if self._exposed and (secret := secret_in(value.url, value.storage_options)):
-            raise InputError(
-                f"The workers need {value}, and {secret} would travel unencrypted to "
-                f"{self._exposed}. Give the client and the workers their credentials through the "
-                "environment, or use TLS."
-            )
-        return NotImplemented
+        if isinstance(value, Folder):
+            refuse_secret(value, self._exposed)
+        return super().reducer_override(value)
+
+
+def first_exposed(client: Any, identity: Mapping[str, Any]) -> str | None:
+    """An address in a cluster, if there is one, on the way to which others could read a parcel."""
+    addresses = client.scheduler.address, identity["address"], *identity["workers"]
+    return next((address for address in addresses if not _PRIVATE.fullmatch(address)), None)
+
+
+def refuse_secret(folder: Folder, exposed: str | None) -> None:
+    if (
+        exposed
+        and not folder.is_local
+        and (secret := secret_in(folder.url, folder.storage_options))
+    ):
+        raise InputError(
+            f"The workers need {folder}, and {secret} would travel unencrypted to {exposed}. Give "
+            "the client and the workers their credentials through the environment, or use TLS."
+        )
 
 
 def _build() -> str:
@@ -56,10 +69,7 @@ def _build() -> str:
 
 
 def wrap(function: Callable[[Any], Any], exposed: str | None) -> Callable[[Any], bytes]:
-    """Gives the parcel for each item, with the function pickled only once.
-
-    `exposed` is an address, if any, on the way to which others could read a parcel.
-    """
+    """Gives the parcel for each item, with the function pickled only once."""
 
     def pack(value: Any) -> bytes:
         _Packer(file := io.BytesIO(), exposed).dump(value)

@@ -32,7 +32,7 @@ def _absolute(path: str) -> str:
 
 
 class Folder:
-    """Pickles as its URL and options; workers take other credentials from their environment."""
+    """Pickles as its URL and the options that it needs; workers may have their own credentials."""
 
     def __init__(self, url: Location, storage_options: Mapping[str, Any] | None = None) -> None:
         url = os.fspath(url).removeprefix("file://")
@@ -41,6 +41,9 @@ class Folder:
         self.is_local = "://" not in url
         self.url = _absolute(url) if self.is_local else url.rstrip("/")
         self.storage_options = dict(storage_options or {})
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        return Folder, (self.url, None if self.is_local else self.storage_options)
 
     def __truediv__(self, name: str) -> "Folder":
         return Folder(f"{self.url.rstrip('/')}/{name}", self.storage_options)

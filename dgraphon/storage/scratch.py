@@ -2,7 +2,7 @@
 
 A task owns the files `<stage>/<task>.<piece>`. It writes `<stage>/<task>.done` last, with what it
 returns to the driver and the names of all that it wrote, so the `done` files are the record from
-which a run resumes.
+which a run resumes. It belongs to one build of dgraphon, and is no part of the storage format.
 """
 
 import contextlib

@@ -106,17 +106,20 @@ def test_an_adaptive_cluster_is_woken_from_no_workers(graph, run, expected):
 
 def test_secrets_go_to_no_worker_beyond_this_host_in_clear(start, client, graph, monkeypatch):
     for address in ("tls://10.0.0.1:8786", "tcp://127.0.0.1:8786", "inproc://10.0.0.1/7/1"):
-        assert cluster._PRIVATE.fullmatch(address)
+        assert parcel._PRIVATE.fullmatch(address)
     for address in ("tcp://10.0.0.1:8786", "tcp://127.example.org:8786", "ucx://head:8786"):
-        assert not cluster._PRIVATE.fullmatch(address)
+        assert not parcel._PRIVATE.fullmatch(address)
     start()
     places = {"scratch": "memory://scratch", "storage_options": {"password": "hunter2"}}
     with pytest.raises(dg.ClusterError, match="cannot see"):
         dg.analyze(graph, client=client, **places)
     # Now loopback stands for another host.
-    monkeypatch.setattr(cluster, "_PRIVATE", re.compile("tls://.*"))
+    monkeypatch.setattr(parcel, "_PRIVATE", re.compile("tls://.*"))
     with pytest.raises(dg.InputError, match=r"'password' in storage_options.*unencrypted"):
         dg.analyze(graph, client=client, **places)
+    stored = dg.open_graph(graph, store="memory://graph", storage_options={"password": "hunter2"})
+    with client.as_current(), pytest.raises(dg.InputError, match="unencrypted"):
+        stored.to_dask()
 
 
 def test_a_dead_workers_tasks_get_a_second_chance_and_no_third(start, client, tmp_path):
