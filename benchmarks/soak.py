@@ -2,8 +2,8 @@
 
     python -m benchmarks.soak [--kills 60] [--seed 0] [--nodes 6000]
 
-Each job is a real `dgraphon analyze --workers 2`, started again after every kill of the whole. Its
-result must equal an undisturbed run's, and no task's `done` file may be written a second time.
+Each job is a real `dgraphon analyze --null --workers 2`, started again whenever it is killed.
+Its result must equal an undisturbed run's, and no task's `done` file may be written a second time.
 """
 
 import argparse
@@ -26,12 +26,16 @@ def soak(folder: Path, kills: int, seed: int, nodes: int) -> Counter:
     graphs = {
         "dense": dg.sample_graph("geometric", nodes, latent_dim=2, seed=seed),
         "sparse": dg.sample_graph("power-law", 3 * nodes, mean_degree=12, seed=seed),
+        # Its shape is read by walking; from 40,000 nodes, on a coarsened graph.
+        "spatial": dg.sample_graph(
+            "geometric", 8 * nodes, latent_dim=2, delta=(2 * nodes) ** -0.5, seed=seed
+        ),
     }
     sources = []
     for name, graph in graphs.items():
         matrix = graph.to_scipy().astype(bool)
         scipy.sparse.save_npz(path := folder / f"{name}.npz", matrix, compressed=False)
-        arguments = [path, "--workers", 2, "--chunk-size", nodes // 12]
+        arguments = [path, "--null", "--workers", 2, "--chunk-size", nodes // 12]
         calm = Job(arguments, folder / name)
         calm.watch()
         sources.append((arguments, answer(calm.output), calm))

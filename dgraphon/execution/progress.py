@@ -9,6 +9,7 @@ from collections.abc import Callable, Iterator, Mapping
 from contextvars import ContextVar
 from typing import Any
 
+from dgraphon.execution.compiling import compiling
 from dgraphon.execution.forecast import Forecast, Step
 from dgraphon.storage.lock import repeating
 
@@ -34,6 +35,8 @@ _TICK_SECONDS = 0.5
 _LOG_SECONDS, _LOG_SHARE = 10.0, 0.05
 # With less time left, an early answer would only stand right above the whole one.
 _EARLY_SECONDS = 2.0
+# About what a first run spends compiling. It swamps any time left that is shorter.
+_COMPILING_SECONDS = 120.0
 _current: ContextVar["Progress | None"] = ContextVar("progress", default=None)
 
 
@@ -66,6 +69,7 @@ class Progress:
         self._title, self._share = "Planning", 0.0
         self._early: str | None = None
         self._start = self._logged = time.monotonic()
+        self._start_of_work = compiling.clock()
         self._turn = threading.Lock()
 
     @contextlib.contextmanager
@@ -106,14 +110,17 @@ class Progress:
 
     def _state(self) -> tuple[str, float, float | None]:
         """What is being done, the share of the job that is done, and the seconds left."""
-        now, phase, step = time.monotonic(), self.forecast.phase, self.forecast.step
+        now, phase, step = compiling.clock(), self.forecast.phase, self.forecast.step
         if name := phase or (step and step.label):
             self._title, planned = title(name), list(self.forecast.planned)
             if phase in planned:
                 self._title += f" ({planned.index(phase) + 1} of {len(planned)})"
-        if left := self.forecast.left(now):
+        left = self.forecast.left(now)
+        if compiling.is_under_way and (left or 0) < _COMPILING_SECONDS:
+            return f"{self._title}, and compiling code for it", self._share, None
+        if left:
             # A bar that ran backwards would confuse. The time left does rise, when it must.
-            spent = now - self._start
+            spent = now - self._start_of_work
             self._share = min(0.99, max(self._share, spent / (spent + left)))
         return self._title, self._share, left
 
@@ -134,7 +141,7 @@ class Progress:
             shape = f"{{desc}} {{percentage:3.0f}}%|{{bar}}| {spent}, {roughly(left)} left"
         if self._bar is None:
             self._bar = tqdm(total=1, desc=name, bar_format=shape, leave=False, dynamic_ncols=True)
-        if self._early and (left or 0) > _EARLY_SECONDS:
+        if self._early and (left is None or left > _EARLY_SECONDS):
             self._bar.write(self._early, sys.stderr)
             self._early = None
         self._bar.desc, self._bar.n, self._bar.bar_format = name, share, shape
@@ -164,21 +171,21 @@ def phase(name: str, earlier_seconds: float = 0.0) -> Iterator[None]:
     if progress is None or progress.forecast.phase:
         yield
         return
-    progress.forecast.enter(name, time.monotonic() - earlier_seconds)
+    progress.forecast.enter(name, compiling.clock() - earlier_seconds)
     progress.announce()
     try:
         yield
     finally:
-        progress.forecast.leave(time.monotonic())
+        progress.forecast.leave(compiling.clock())
 
 
 @contextlib.contextmanager
 def counting(label: str, tasks: int, cores: int, show: bool | None) -> Iterator[Callable[[], None]]:
     """Gives the function to call as each task ends. Outside a job, a step is a job by itself."""
-    step = Step(label, tasks, cores, time.monotonic())
+    step = Step(label, tasks, cores, compiling.clock())
 
     def advance() -> None:
-        step.latest = time.monotonic()
+        step.latest = compiling.clock()
         step.done += 1
 
     with _joined(show) as progress:

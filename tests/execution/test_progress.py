@@ -1,11 +1,15 @@
 import logging
 import re
+import time
 
+import numba
 import pytest
 from dask.utils import key_split
+from numba.core import event
 
 import dgraphon as dg
 from dgraphon.execution import progress
+from dgraphon.execution.compiling import compiling
 from dgraphon.execution.forecast import Forecast, Step
 from dgraphon.jobs import outlook
 from dgraphon.planning.planner import make_plan
@@ -52,10 +56,24 @@ def test_time_left_stays_above_nothing_in_a_phase_that_overruns():
     assert forecast.left(100) >= 10
 
 
+def test_no_short_time_is_promised_while_kernels_are_compiled(caplog):
+    def kernel():
+        return 1
+
+    with caplog.at_level(logging.INFO, "dgraphon"), progress.watching(False) as job:
+        job.expect({"gram": 1})
+        with event.install_timer("numba:compile", (compiled := []).append):
+            wall, work = time.monotonic(), compiling.clock()
+            numba.njit(kernel)()
+        assert (time.monotonic() - wall) - (compiling.clock() - work) > compiled[0] / 2
+        with progress.phase("gram"):
+            assert caplog.messages[-1].endswith("(1 of 1), and compiling code for it")
+
+
 def test_the_log_names_each_stage_and_gives_the_first_answer_early(graph, caplog):
     with caplog.at_level(logging.INFO, "dgraphon"):
         result = dg.analyze(graph, null=True)
-    stages = dict.fromkeys(re.findall(r"([A-Z][a-z ]+) \((\d) of 5\): .* left", caplog.text))
+    stages = dict.fromkeys(re.findall(r"([A-Z][a-z ]+) \((\d) of 5\)", caplog.text))
     assert [number for _, number in stages] == list("12345")
     assert not re.search("gram|neighbors|planned to take", "".join(caplog.messages))
     first = f"First answer: {result.summary().headline}"
@@ -68,6 +86,7 @@ def test_one_bar_serves_the_whole_job(edges, capsys, monkeypatch):
     bars, shown, make = [], [], tqdm.tqdm.__init__
     monkeypatch.setattr(tqdm.tqdm, "__init__", lambda *a, **k: bars.append(make(*a, **k)))
     monkeypatch.setattr(progress, "_TICK_SECONDS", 0.01)
+    monkeypatch.setattr(progress, "_COMPILING_SECONDS", 0)
     monkeypatch.setattr(progress, "_EARLY_SECONDS", -1)
 
     def seen(text):

@@ -13,7 +13,7 @@ import dgraphon as dg
 from tests.support.runs import answer
 
 # The tasks at which a kill can aim, in order. `read` is before any, and `commit` after all.
-STAGES = ("read", "structure", "gram", "neighbors", "cover", "commit")
+STAGES = ("read", "structure", "gram", "neighbors", "cover", "null", "commit")
 LIMIT_SECONDS = 300
 
 
@@ -50,7 +50,9 @@ class Job:
         with contextlib.suppress(FileNotFoundError):
             for path in self.output.glob("dgraphon-scratch/*/*/*/*/*.done"):
                 # By stage and number, so that starting afresh in another folder counts too.
-                task, written = Path(*path.parts[-2:]), path.stat().st_mtime_ns
+                work, _, stage, name = path.parts[-4:]
+                task = Path(f"null-{stage}" if work == "null" else stage, name)
+                written = path.stat().st_mtime_ns
                 if task not in self.done:
                     reached = (s for s in STAGES if s == self._latest or str(task).startswith(s))
                     self._latest = max(reached, key=STAGES.index, default=None)
