@@ -73,7 +73,7 @@ class Result(Findings):
         return self._found.more_groups
 
     def groups(self, k: int | None = None) -> Array:
-        """A label for every node of the analysed side, largest group first; −1 if it has no edge."""
+        """A label for each node of the analysed side, largest group first; −1 if isolated."""
         k = self.n_groups if k is None else k
         return questions.groups(self, self._found, k, lambda: self.graph.store)
 
@@ -87,7 +87,7 @@ class Result(Findings):
         return coordinate_table(self, places[:, :dimensions])
 
     def with_structure(self) -> "Result":
-        """This result, with the groups and the map that format 1 lacks if its graph is still there."""
+        """This result, with the groups and map that format 1 lacks if its graph is still there."""
         with contextlib.suppress(InputError):
             if self.structure is None:
                 record, arrays = self._found.stored()
@@ -107,7 +107,7 @@ class Result(Findings):
         return plot_result(ax, self, test)
 
     def node_table(self, radius: float | None = None) -> "pd.DataFrame":
-        """Each node's id, nearest neighbour, group and place, with its label and centre at `radius`.
+        """Each node's id, nearest neighbour, group and place; its label and centre at `radius`.
 
         Without a radius, the labels are the blocks if the verdict is `finite`, and else left out.
         """

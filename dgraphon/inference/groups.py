@@ -21,7 +21,7 @@ def count_modes(nodes: int, strengths: Array, constants: LatentConstants = LATEN
 
 
 def signals(strengths: Array) -> Array:
-    """The t of each mode: noise lifts a signal t > 1 to (t + 1/t) / 2, and is 1/t² of its vector."""
+    """Each mode's t: noise lifts a signal t > 1 to (t + 1/t) / 2, and is 1/t² of its vector."""
     strengths = np.maximum(strengths, 1)
     return np.asarray(strengths + np.sqrt(strengths**2 - 1))
 

@@ -14,7 +14,7 @@ from dgraphon.stages.structure.walk import COARSEST_RESOLUTION
 if TYPE_CHECKING:
     import pandas as pd
 
-# Above this, neighbourhoods of any size hold too few nodes to show the drop after the last direction.
+# Above this, a neighbourhood holds too few nodes to show the drop after the last direction.
 HIGHEST = 6
 # A graph is a tree, or dust, rather than a space, beyond these shares of its nodes.
 _MOST_DANGLING, _LEAST_WHOLE = 0.6, 0.2
@@ -118,8 +118,8 @@ def judge(view: View, modes: int, constants: LatentConstants = LATENT) -> Latent
         return replace(base, low=_at_least(profile, modes), reason=reason)
     weights = used / (profile.doubts + 0.05) ** 2
     value = float(np.average(profile.dimensions, weights=weights))
-    if reason := _objection(view, profile, weights, value, constants):
-        return replace(base, low=_at_least(profile, modes), reason=reason)
+    if objection := _objection(view, profile, weights, value, constants):
+        return replace(base, low=_at_least(profile, modes), reason=objection)
     doubt = float(np.average(profile.doubts, weights=weights))
     error = constants.least_error * value + constants.doubt_error * doubt
     finest, coarsest = profile.resolutions[used].max(), profile.resolutions[used].min()
@@ -177,7 +177,7 @@ def _objection(
         return _CLUMPS
     if profile.mixed[used].min() > constants.most_mixed:
         return "Parts of the network differ in dimension."
-    if profile.resolutions.min() > constants.reach * max(room, COARSEST_RESOLUTION):
+    if profile.resolutions.min() > constants.reach * max(float(room), COARSEST_RESOLUTION):
         return "Nodes have near neighbours, but no order beyond them."
     # Only a line stays what it was when it is cut to pieces.
     if view.largest_piece < _LEAST_WHOLE and value > 1.1:

@@ -1,4 +1,4 @@
-"""The tuned numbers behind the latent dimension and the groups. benchmarks/latent_fit.py refits them."""
+"""Tuned numbers of the latent dimension and the groups. benchmarks/latent_fit.py refits them."""
 
 from dataclasses import dataclass
 

@@ -76,7 +76,7 @@ def join_partners(partners: Array) -> Array:
         while parents[b] != b:
             parents[b] = parents[parents[b]]
             b = parents[b]
-        parents[max(a, b)] = min(a, b)
+        parents[np.maximum(a, b)] = np.minimum(a, b)
     for node in range(n):
         if parents[node] != node:
             labels[node] = labels[parents[node]]

@@ -34,7 +34,7 @@ def _normalise(vector: Array) -> np.float32:
     length = np.sqrt(_dot(vector, vector))
     for k in range(len(vector)):
         vector[k] /= max(length, np.float32(1e-30))
-    return length
+    return np.float32(length)
 
 
 @float_kernel

@@ -12,7 +12,6 @@ from dgraphon.common import Array
 from dgraphon.kernels.hashing import mix
 from dgraphon.kernels.jit import kernel
 
-
 _STEP = np.uint64(0x9E3779B97F4A7C15)
 _LEAF = 8
 

@@ -107,7 +107,7 @@ def sparse_geometric(latent_dim: int = 2, mean_degree: float = 12.0) -> Model:
 def hyperbolic(
     latent_dim: int = 2, mean_degree: float = 12.0, exponent: float = 2.7, alpha: float = 2.5
 ) -> Model:
-    """W = 1 / (1 + (r^d / w w′)^alpha) on the unit torus. A position ends with its Pareto weight."""
+    """W = 1 / (1 + (r^d / w w′)^alpha) on the unit torus. A position ends with its weight."""
     unit = _cube(latent_dim)
     check_number("alpha", alpha, 1, math.inf)
     _check_tail(exponent, mean_degree)
@@ -129,7 +129,7 @@ def hyperbolic(
 def degree_blocks(
     blocks: int = 5, mean_degree: float = 20.0, exponent: float = 3.0, mixing: float = 0.2
 ) -> Model:
-    """Degree-corrected blocks, which a share `mixing` of edges leave. A position is (block, weight)."""
+    """Degree-corrected, with a share `mixing` of edges between. A position is (block, weight)."""
     whole("blocks", blocks, 2)
     check_number("mixing", mixing, 0, 1, closed=True)
     _check_tail(exponent, mean_degree)

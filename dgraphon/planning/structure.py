@@ -59,7 +59,7 @@ def product_budget(nodes: int, dense: bool) -> int:
 
 
 def structure_cost(nodes: int, links: int, directed: bool = False) -> StageCost:
-    """For a stored graph of so many rows and ones. At most `WIDE / panel_width` tasks run at once."""
+    """For a stored graph of so many rows and ones. `WIDE / panel_width` tasks run at once."""
     nodes, links = (3 * nodes, 2 * links) if directed else (nodes, links)
     dense, width = not directed and is_dense(nodes, links), panel_width(nodes)
     panel, products = 4 * width * nodes, product_budget(nodes, dense) * WIDE // width

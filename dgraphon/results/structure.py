@@ -25,7 +25,7 @@ class Structure(NamedTuple):
 
     def stored(self) -> tuple[dict[str, Any], dict[str, Array]]:
         """Fields of a result's record, and its arrays."""
-        fields = self._asdict() | {"latent": dataclasses.asdict(self.latent)}
+        fields: dict[str, Any] = self._asdict() | {"latent": dataclasses.asdict(self.latent)}
         arrays = {name: fields.pop(name) for name in self._fields if name in ARRAYS}
         return fields, arrays
 

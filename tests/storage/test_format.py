@@ -67,6 +67,7 @@ def test_a_run_opens_and_answers_questions(run, tmp_path):
     assert data["covering_numbers"].values.tolist() == facts["covering_numbers"]
     assert data["node"].values.tolist() == result.graph.node_ids[result.nodes].tolist()
     if run.parent != FORMAT_1:
+        assert [result.latent.verdict, result.groups().tolist()] == facts["structure"]
         xr.testing.assert_equal(xr.open_zarr(run, group="result"), data)
     assert "left out" not in Path(dg.write_report(run, tmp_path / "page.html")).read_text("utf-8")
 
@@ -82,6 +83,15 @@ def test_a_run_of_format_1_is_analysed_to_the_same_answers_and_can_be_replaced(t
         np.testing.assert_array_equal(new.arrays[name], old.arrays[name], name)
     assert new.graph.n_edges == old.n_edges
     assert [path.name for path in run.glob("result*")] == ["result"]
+
+
+def test_a_run_of_format_1_finds_its_groups_when_asked(tmp_path):
+    run = shutil.copytree(FORMAT_1 / "run", tmp_path / "run")
+    old = dg.load_result(run)
+    new = dg.analyze(old.graph)
+    assert old.structure is None and (old.latent, old.n_groups) == (new.latent, 2)
+    assert old.embedding().equals(new.embedding())
+    np.testing.assert_array_equal(old.node_table()["group"], new.groups())
 
 
 def test_unknown_and_absent_fields_are_borne_and_a_later_format_is_refused(tmp_path):

@@ -53,13 +53,13 @@ def fit_chance(matrix: Matrix, degrees: Array) -> Chance:
         (1 / (degrees + typical[classes])).astype(np.float32),
         table,
         max(edge + loops, forest, 1e-3),
-        float(scales * counts @ means**2 / max(counts @ means, 1)),
+        float(scales * counts @ means**2 / max(float(counts @ means), 1)),
     )
 
 
 def _fit_table(means: Array, counts: Array, allowed: Array) -> Array:
     """Hubs cannot be joined twice, so plain products of degrees would make them a group."""
-    weights = means / np.sqrt(max(means @ counts, 1))
+    weights = means / np.sqrt(max(float(means @ counts), 1))
     for _ in range(_FIT_STEPS):
         table = np.minimum(1, np.outer(weights, weights)) * allowed
         shortfall = np.where(means > 0, means / np.maximum(table @ counts, 1e-12), 1)

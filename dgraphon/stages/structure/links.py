@@ -112,13 +112,12 @@ def dangling_share(links: Links, rounds: int) -> float:
     A tip has one link, or two to nodes that are linked themselves: it closes no longer loop.
     """
     n, rows, ends = size(links), owners(links), links.ends
-    linked = np.count_nonzero(np.diff(links.starts))
-    left = linked
+    left = linked = int(np.count_nonzero(np.diff(links.starts)))
     for _ in range(rounds):
         degrees = np.bincount(rows, minlength=n)
         a, b = ends[degrees[rows] == 2].astype(np.int64).reshape(-1, 2).T
         stays, near = degrees > 1, np.isin(rows, a, kind="table")
         stays[degrees == 2] = ~np.isin(a * n + b, rows[near] * n + ends[near])
-        kept, left = stays[rows] & stays[ends], np.count_nonzero(stays)
+        kept, left = stays[rows] & stays[ends], int(np.count_nonzero(stays))
         rows, ends = rows[kept], ends[kept]
-    return float(1 - left / max(1, linked))
+    return 1 - left / max(1, linked)

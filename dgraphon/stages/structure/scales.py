@@ -25,7 +25,8 @@ class Scales(NamedTuple):
 
     @classmethod
     def none(cls) -> "Scales":
-        return cls(*np.empty((3, 0, PROBES)), np.empty((0, PROBES, DIRECTIONS)))
+        empty = np.empty((0, PROBES))
+        return cls(empty, empty, empty, np.empty((0, PROBES, DIRECTIONS)))
 
 
 def read_scale(cloud: Array, squares: Array, limits: Array, room: Array) -> Scales:

@@ -1,4 +1,4 @@
-"""The tasks that look at the shape of the hidden space: along the graph's links, or in its modes."""
+"""Looking at the shape of the hidden space: along the graph's links, or in its modes."""
 
 from typing import NamedTuple
 

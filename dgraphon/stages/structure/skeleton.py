@@ -131,7 +131,7 @@ def find_skeleton(runner: Runner, matrix: Matrix, seed: int) -> Level:
         bounds = tuple(found.values.tolist())
         stage, tasks = _contracting(level.depth), len(bounds) - 1
         counts = records.collect(runner, stage, _Numbers, _contract, level, bounds, tasks=tasks)
-        level = Level(matrix, level.depth + 1, bounds, sum(count.values for count in counts))
+        level = Level(matrix, level.depth + 1, bounds, sum(int(count.values) for count in counts))
     return level
 
 

@@ -19,7 +19,7 @@ NEAR = 0.75
 # Each round keeps the modes that are slower than this multiple of the field's roughness.
 CUTOFF = 1.2
 # Where nodes clump, the roughness falls at once, and would skip the scales between: so the cut-off
-# keeps this share of the last. When a round keeps the second share of the roughness, it has stalled.
+# keeps this share of the last. A round that keeps the second share of the roughness has stalled.
 # A small graph has few scales, and can afford the more careful pace.
 _BRISK, _CAREFUL, _SMALL = (0.5, 0.87), (0.7, 0.94), 6000
 COARSEST_RESOLUTION = 10
@@ -92,11 +92,7 @@ def low_pass(links: Links, masses: Array, field: Array, cutoff: float) -> Array:
 
     The heat kernel exp(−t L) would let through too much of the noise just above its cut-off.
     """
-    cutoff = max(cutoff, 1e-4)
-    series = np.polynomial.chebyshev.chebinterpolate(
-        lambda p: np.exp(-(((1 - p) / cutoff) ** 4)), int(20 / cutoff**0.5)
-    )
-    series = series[: np.flatnonzero(np.abs(series) > _SERIES_TOLERANCE * series[0])[-1] + 1]
+    series = _series(max(cutoff, 1e-4))
     rates, itself = 1 / np.maximum(masses, 1e-30), np.arange(len(field), dtype=np.uint32)
     later, current = aligned((2, *field.shape), np.float32)
     later[:], current[:] = 0, np.float32(series[-1]) * field
@@ -105,4 +101,13 @@ def low_pass(links: Links, masses: Array, field: Array, cutoff: float) -> Array:
         terms = Terms(2 * rates if k else rates, amounts, itself, field)
         spread(links, current, terms, later)
         later, current = current, later
-    return current
+    return np.asarray(current)
+
+
+def _series(cutoff: float) -> Array:
+    """The filter's Chebyshev coefficients, as a function of P."""
+    angles = np.pi * (np.arange(count := int(20 / cutoff**0.5)) + 0.5) / count
+    values = np.exp(-(((1 - np.cos(angles)) / cutoff) ** 4))
+    series = np.cos(np.outer(np.arange(count), angles)) @ values * 2 / count
+    series[0] /= 2
+    return np.asarray(series[: np.flatnonzero(abs(series) > _SERIES_TOLERANCE * series[0])[-1] + 1])

@@ -37,6 +37,7 @@ def make() -> dict:
             "neighbors": result.neighbors.tolist(),
             "verdict": result.dimension.verdict,
             "blocks": result.blocks,
+            "structure": [result.latent.verdict, result.groups().tolist()],
             "labels": result.labels(result.radii[-2]).tolist(),
             "distances": result.distances(result.nodes[:3], result.nodes[-3:]).tolist(),
         }
