@@ -1,20 +1,35 @@
 """The commands that read finished runs."""
 
+from typing import Any
+
 import click
 
 import dgraphon as dg
 from dgraphon.cli import options as opt
-from dgraphon.cli.output import written
+from dgraphon.cli.output import show, written
 
 
 @click.command()
 @click.argument("run")
 @click.option("--output", "-o", metavar="FILE", help="Default: report.html in RUN.")
+@click.option("--metadata", metavar="FILE", help="Your own table of nodes, to colour the map by.")
+@click.option("--id-column", metavar="NAME", help="Its column of ids, if that is not plain.")
 @opt.force
 @opt.as_json
-def report(run: str, output: str | None, force: bool, as_json: bool) -> None:
+def report(run: str, output: str | None, as_json: bool, **options: Any) -> None:
     """Write one self-contained HTML page about a run."""
-    written("report", dg.write_report(run, output, force=force), as_json)
+    from dgraphon.api.reports import make_report
+    from dgraphon.display.report import metadata
+
+    path, own = make_report(run, output, **options)
+    if own is None:
+        return written("report", path, as_json)
+    summary = metadata.summarise(own).with_facts(("Report", path))
+    columns = [
+        {"column": c.name, "agreement": c.agreement.score, "followed": c.followed or None}
+        for c in own.columns
+    ]
+    show(summary, {"report": path, "matched": own.matched, "metadata": columns}, as_json)
 
 
 @click.command()

@@ -11,15 +11,14 @@ from matplotlib.figure import Figure
 from matplotlib.ticker import FuncFormatter, LogLocator, NullLocator
 
 from dgraphon.common import Array, spread
-from dgraphon.display.summaries import answer
+from dgraphon.display import charts
+from dgraphon.display.charts import BLUE, GREY, RED
+from dgraphon.display.minkowski import answer
 from dgraphon.display.text import count, printable
 from dgraphon.inference.packing import PackingTest
 from dgraphon.inference.paper import ratio_curve
-from dgraphon.results.findings import BlockModel, Findings
+from dgraphon.results.findings import Findings
 
-# From the Okabe–Ito palette, which colour-blind readers can tell apart.
-BLUE, RED, GREEN, ORANGE, GREY = "#0072b2", "#d55e00", "#009e73", "#e69f00", "#666666"
-MAX_CELLS = 32
 _NAMED_RUNS, _NAME = 8, 24
 
 
@@ -56,77 +55,24 @@ def plot_result(axes: Axes | None, result: Findings, test: PackingTest | None = 
         import matplotlib.pyplot as plt
 
         axes = plt.subplots(layout="constrained")[1]
-    plot_covering(axes, result, test)
-    axes.set_title(answer(result.dimension).capitalize())
+    draw(axes, charts.covering(result, test))
+    title = answer(result.dimension)
+    axes.set_title(title[0].upper() + title[1:])
     return axes
 
 
-def plot_covering(
-    axes: Axes,
-    result: Findings,
-    test: PackingTest | None = None,
-    bounded: tuple[Array, Array] | None = None,
-) -> None:
-    """The covering curve, with a test's packing numbers and (radii, lower bounds)."""
-    dimension = result.dimension
-    # The verdict comes from the default grid, whatever radii were asked for.
-    radii, first = np.unique(np.r_[result.radii, result.grid], return_index=True)
-    numbers = np.r_[result.covering_numbers, result.grid_covering_numbers][first]
-    axes.plot(radii, numbers, ".-", color=BLUE, markersize=4, label="greedy cover", zorder=3)
-    if result.null_covering_numbers is not None:
-        null = result.null_covering_numbers
-        axes.plot(result.radii, null, ".--", color=RED, markersize=4, label="null model")
-    if bounded is not None:
-        axes.plot(*bounded, "_", color="black", markersize=9, label="lower bound")
-    if test is not None:
-        axes.plot(test.radii, test.packing_numbers, "^", color=GREEN, label="certified packing")
-    if dimension.blocks is not None:
-        axes.axhline(dimension.blocks, color=ORANGE, label=f"blocks: {dimension.blocks}")
-    if dimension.fit_range is not None:
-        axes.axvspan(*dimension.fit_range, color=ORANGE, alpha=0.18, lw=0, label="fitted range")
-    _radius_axis(axes, radii, dimension.noise_floor)
-    log_axis(axes, "y", "number of balls")
-    axes.set_ylim(0.8, max(axes.get_ylim()[1], 5))
+def draw(axes: Axes, chart: charts.Chart) -> None:
+    for line in chart.lines:
+        style = line.marker + "-" * line.joined
+        axes.plot(line.x, line.y, style, color=line.colour, markersize=4, label=line.name)
+    for band in chart.bands:
+        span = axes.axvspan if band.axis == "x" else axes.axhspan
+        span(band.low, band.high, color=band.colour, alpha=charts.SHADE, lw=0, label=band.name)
+    for name, axis in (("x", chart.x), ("y", chart.y)):
+        axes.set(**{f"{name}label": axis.title, f"{name}lim": (axis.low, axis.high)})
+        if axis.log:
+            log_axis(axes, name, axis.title)
     finish(axes)
-
-
-def plot_ratio(axes: Axes, result: Findings) -> None:
-    """The paper's ratio curve, with its plateau and the dimension's interval."""
-    dimension, ratios = result.dimension, ratio_curve(result.grid, result.grid_covering_numbers)
-    axes.plot(result.grid, ratios, ".-", color=BLUE, markersize=4, label="ratio", zorder=3)
-    if dimension.paper is not None and dimension.plateau is not None:
-        label = f"plateau: {dimension.paper:.2f}"
-        axes.plot(dimension.plateau, [dimension.paper] * 2, color=RED, lw=3, label=label)
-    if dimension.value and dimension.low is not None and dimension.high is not None:
-        label = f"dimension: {dimension.value:.2f}"
-        axes.axhspan(dimension.low, dimension.high, color=GREEN, alpha=0.18, lw=0, label=label)
-    _radius_axis(axes, result.grid, dimension.noise_floor)
-    axes.set(ylabel="log N(ε) / −log ε", ylim=(0, max(1, 1.35 * axes.get_ylim()[1])))
-    finish(axes)
-
-
-def _radius_axis(axes: Axes, radii: Array, noise_floor: float) -> None:
-    low, high = radii[0] / 1.1, max(radii[-1], noise_floor) * 1.1
-    if noise_floor > low:
-        axes.axvspan(low, noise_floor, color=GREY, alpha=0.15, lw=0, label="below the noise floor")
-    axes.set_xlim(low, high)
-    log_axis(axes, "x", "radius ε")
-
-
-def plot_block_model(axes: Axes, model: BlockModel) -> None:
-    """A heat map of the connection probabilities, with like cells side by side."""
-    shares = np.nan_to_num(model.probabilities)
-    # The Fiedler vector lines the cells up; the small constant joins those that no edge does.
-    links = shares @ shares.T + 1e-6
-    order = np.argsort(np.linalg.eigh(np.diag(links.sum(axis=1)) - links)[1][:, :2][:, -1])
-    colours = matplotlib.colormaps["Blues"].with_extremes(bad="#dddddd")
-    ordered = model.probabilities[np.ix_(order, order)]
-    image = axes.imshow(ordered, colours, vmin=0, vmax=shares.max() or 1, interpolation="none")
-    labelled = spread(len(order), MAX_CELLS)
-    labels, size = order[labelled].astype(str), min(10, 190 / len(labelled))
-    axes.set_yticks(labelled, labels, size=size)
-    axes.set(xticks=[], xlabel="cells, in the same order", ylabel="cell")
-    axes.figure.colorbar(image, ax=axes, label="share of pairs joined")
 
 
 def comparison_figure(

@@ -1,12 +1,14 @@
 """What graphs, plans, results and tests say of themselves, in plain words."""
 
-import math
 from collections.abc import Iterator, Mapping
+from dataclasses import replace
 from typing import Any
 
+import numpy as np
+
 from dgraphon.common import Array, format_bytes, spread
-from dgraphon.display.text import Summary, count, format_seconds, integers
-from dgraphon.inference.dimension import Dimension
+from dgraphon.display import minkowski
+from dgraphon.display.text import Facts, Summary, count, format_seconds, integers, rounded
 from dgraphon.inference.latent import HIGHEST
 from dgraphon.inference.packing import PackingTest
 from dgraphon.planning.planner import Plan
@@ -14,10 +16,7 @@ from dgraphon.results.findings import BRIEF_RADII, Findings
 from dgraphon.results.structure import Structure
 from dgraphon.storage.graph import GraphStore, Shape
 
-Facts = Iterator[tuple[str, str]]
-# Plain ASCII, which every terminal can show.
-_BAR = "#"
-_BAR_WIDTH = 24
+_LISTED_SIZES = 6
 _WITNESSES = 5
 _READER_COUNTS = {
     "self_loops": ("self-loop", "dropped"),
@@ -29,17 +28,6 @@ _READER_COUNTS = {
 }
 
 
-def answer(dimension: Dimension) -> str:
-    if dimension.value is None and dimension.low is not None:
-        return f"dimension at least {dimension.low:.1f}"
-    if dimension.value is None:
-        return "no dimension can be read from this graph"
-    if dimension.blocks is not None:
-        return f"{count(dimension.blocks, 'block')} (dimension 0)"
-    interval = f"{dimension.value:.2f} (90% interval {dimension.low:.2f} to {dimension.high:.2f})"
-    return f"{'highest ' * (dimension.verdict == 'mixed')}dimension {interval}"
-
-
 def finding(structure: Structure) -> str:
     """The strongest true finding, in one line."""
     latent, groups = structure.latent, count(structure.n_groups, "group")
@@ -48,102 +36,111 @@ def finding(structure: Structure) -> str:
         return f"The nodes lie in a space of dimension {latent.value:.2f} ({interval})"
     if latent.verdict == "none":
         return "No structure beyond degree"
+    line = f"The nodes fall into {'at least ' * structure.more_groups}{groups}"
     if latent.verdict == "groups":
-        return f"The nodes fall into {groups}"
-    line = f"The nodes fall into {'at least ' * structure.more_groups}{groups}, "
+        return line
     if latent.low is not None:
-        return line + f"and any space behind them has at least {latent.low:.0f} dimensions"
-    return line + "with no single dimension"
+        return f"{line}; any space has {latent.low:.0f} or more dimensions"
+    return f"{line}, with no single dimension"
 
 
 def headline(result: Findings) -> str:
-    if result.structure is not None:
-        return finding(result.structure)
-    return f"{result.dimension.verdict.capitalize()}: {answer(result.dimension)}"
-
-
-def _grounds(structure: Structure) -> str:
-    latent = structure.latent
-    if latent.verdict != "unresolved" or not latent.dimensions:
-        return latent.reason
-    low, high = min(latent.dimensions), max(latent.dimensions)
-    top = f"{high:.1f}" if high < HIGHEST + 1 else f"over {HIGHEST}"
-    span = top if low >= min(high - 0.05, HIGHEST + 1) else f"{low:.1f} to {top}"
-    return f"{latent.reason} The readings are {span}."
+    return minkowski.headline(result) if result.structure is None else finding(result.structure)
 
 
 def summarise_result(result: Findings, lower_bounds: Array | None = None) -> Summary:
-    """`lower_bounds` follow the radii of `result.brief`."""
-    dimension, shown = result.dimension, result.brief
-    radii, numbers = shown.radii.tolist(), shown.covering_numbers.tolist()
-    table = {"radius": _short(radii), "balls": integers(numbers)}
-    if lower_bounds is not None:
-        table["lower bound"] = integers(lower_bounds)
-    if shown.null_covering_numbers is not None:
-        table["null model"] = integers(shown.null_covering_numbers)
-    step = math.log(max(*numbers, 2)) / (_BAR_WIDTH - 1)
-    table["log scale"] = [_BAR * (1 + round(math.log(number) / step)) for number in numbers]
-    table[""] = [_zone(dimension, radius) for radius in radii]
-    paper = f"{dimension.verdict.capitalize()}: {answer(dimension)}"
-    if result.is_sample:
-        paper += f", from a sample of {len(result.nodes):,} nodes"
-    facts, lead = list(_result_facts(result)), (paper, dimension.reason)
-    if found := result.structure:
-        facts.insert(0, ("Minkowski", f"{paper}. {dimension.reason}"))
-        lead = finding(found), _grounds(found)
+    """The finding, and then the paper's measure. `lower_bounds` follow `result.brief.radii`."""
+    paper, found = minkowski.summarise(result, lower_bounds), result.structure
     notices = result.record["graph"]["info"].get("dropped", ())
-    return Summary(*lead, table, facts, notices)
+    if found is None:
+        return replace(paper, facts=[*graph_facts(result), *paper.facts], notices=notices)
+    facts = [*finding_facts(found), ("Next", _next_step(found)), *graph_facts(result)]
+    sequel = replace(paper, headline=f"The paper's measure. {paper.headline}")
+    return Summary(finding(found), meaning(found), facts=facts, notices=notices, sequel=sequel)
 
 
-def _zone(dimension: Dimension, radius: float) -> str:
-    low, high = dimension.fit_range or (math.inf, 0)
-    return "noise" if radius < dimension.noise_floor else "fitted" * (low <= radius <= high)
+def meaning(structure: Structure) -> str:
+    """What the finding says of the network, for a reader who knows none of the method's terms."""
+    if structure.latent.verdict == "resolved":
+        return (
+            "Who is joined to whom follows from where the nodes lie. A chain has dimension 1, a "
+            "road map 2 and a block of tissue 3."
+        )
+    if structure.latent.verdict == "none":
+        return "Apart from how many edges each node has, the network looks wired at random."
+    return "The nodes of a group have the same kinds of partner, and need not be joined themselves."
 
 
-def _result_facts(result: Findings) -> Facts:
-    dimension, record = result.dimension, result.record
-    graph = record["graph"]
-    yield "Graph", f"{_size(result.shape)}, from {graph['source']}"
+def finding_facts(structure: Structure) -> Facts:
+    latent = structure.latent
+    yield "How sure", " ".join([latent.reason, *_evidence(structure)])
+    if latent.verdict != "none":
+        yield "Groups", describe_groups(structure)
+
+
+def _evidence(structure: Structure) -> Iterator[str]:
+    latent = structure.latent
+    if latent.verdict == "resolved":
+        yield f"It holds at {sum(latent.used)} of {count(len(latent.used), 'resolution')} tried."
+        return
+    if latent.dimensions:
+        low, high = min(latent.dimensions), max(latent.dimensions)
+        top = f"{high:.1f}" if high < HIGHEST + 1 else f"over {HIGHEST}"
+        span = top if low >= min(high - 0.05, HIGHEST + 1) else f"{low:.1f} to {top}"
+        yield f"Readings of the dimension are {span}."
+    if structure.n_groups > 1:
+        times = f"{structure.strengths.max():.2f} times the largest that chance gives"
+        yield f"The clearest contrast between nodes is {times}."
+    if latent.verdict == "unresolved":
+        yield "The groups may shade into each other."
+    else:
+        yield "More edges could bring out fainter differences."
+
+
+def describe_groups(structure: Structure) -> str:
+    sizes = np.bincount(structure.groups[structure.groups >= 0], minlength=1)
+    if len(sizes) == 1:
+        return "none stand out"
+    if len(sizes) > _LISTED_SIZES:
+        of = f"{sizes.min():,} to {sizes.max():,}"
+    else:
+        of = f"{', '.join(integers(sizes[:-1]))} and {sizes[-1]:,}"
+    line = f"{len(sizes)}, of {of} nodes"
+    if structure.by_regions:
+        line += ". There are too many kinds of node to count, so these are regions of the map"
+    elif structure.latent.verdict == "resolved":
+        line += ". They may be no more than regions of that space"
+    return line + lopsided(sizes)
+
+
+def lopsided(sizes: Array) -> str:
+    """A remark to append where one part of many holds most of the nodes."""
+    share = sizes.max() / sizes.sum()
+    if len(sizes) < 3 or share <= 0.5:
+        return ""
+    return f". The largest holds {share:.0%} of the nodes, so the division says little of most"
+
+
+def _next_step(structure: Structure) -> str:
+    if structure.latent.verdict == "none":
+        return "Check that the graph was read as you meant. If so, degree is all there is to model."
+    return (
+        "`dgraphon export RUN nodes nodes.csv` lists each node's group and place. `dgraphon report "
+        "RUN --metadata FILE` says which of your own columns the groups follow."
+    )
+
+
+def graph_facts(result: Findings) -> Facts:
+    record = result.record
+    size, isolated = _size(result.shape), record["isolated_nodes"]
+    alone = f"; {count(isolated, 'isolated node')}" if isolated else ""
+    yield "Graph", f"{size}, from {record['graph']['source']}{alone}"
     if side := result.options.get("side"):
         compared = f"compared by their edges to the other {result.width:,}"
         yield "Side", f"the {len(result.side):,} {side} nodes, {compared}"
-    yield from _source_facts(graph["info"])
+    yield from _source_facts(record["graph"]["info"])
     if result.is_sample:
-        yield "Sample", f"covers count balls among {len(result.nodes):,} random nodes, not all"
-    yield (
-        "Resolution",
-        f"radius {dimension.resolution:.3g}; the noise floor is {dimension.noise_floor:.3g}",
-    )
-    if dimension.block_radius is not None:
-        yield "Blocks", f"the cells of the cover at radius {dimension.block_radius:.3g}"
-    others = "; ".join(_other_estimates(result))
-    if others and dimension.value is None:
-        others += "; the data do not support reading this as a dimension"
-    yield "Estimates", others or "the paper's ratio has no plateau"
-    standing = "met" if dimension.dense_enough else "not met, so its guarantees do not apply"
-    rho = result.options["rho"]
-    yield (
-        "Density",
-        f"{dimension.density:.3g}{f', with rho {rho:g}' * (rho < 1)}; the paper's condition (21) "
-        f"asks for {dimension.density_needed:.3g}: {standing}",
-    )
-    if dimension.degree_share is not None:
-        yield "Degree", f"explains {dimension.degree_share:.0%} of the order of distances"
-    guard = result.options["hub_guard"]
-    hubs = f"{count(record['guarded_hubs'], 'hub')} guarded" if guard else "hub guard off"
-    yield "Nodes", f"{record['isolated_nodes']:,} isolated; {hubs}"
-
-
-def _other_estimates(result: Findings) -> Iterator[str]:
-    dimension = result.dimension
-    if dimension.paper is not None and dimension.plateau is not None:
-        low, high = dimension.plateau
-        yield f"the paper's ratio {dimension.paper:.2f} (plateau, radii {low:.3g} to {high:.3g})"
-    if theory := result.theoretical:
-        value = "undefined" if theory["dimension"] is None else f"{theory['dimension']:.2f}"
-        yield f"ratio {value} at the theoretical radius {theory['radius']:.3g}"
-    if dimension.correlation is not None:
-        yield f"correlation dimension {dimension.correlation:.2f}"
+        yield "Sample", f"the paper's measure uses {len(result.nodes):,} random nodes, not all"
 
 
 def summarise_graph(graph: GraphStore, source: str, is_temporary: bool) -> Summary:
@@ -173,7 +170,7 @@ def _source_facts(info: Mapping[str, Any]) -> Facts:
         if info["blocks"] is not None:
             parts.append(f"in truth {count(info['blocks'], 'block')}")
         elif info["dimension"] is not None:
-            parts.append(f"true dimension {info['dimension']:.3g}")
+            parts.append(f"true Minkowski dimension {info['dimension']:.3g}")
         yield "Model", "; ".join(parts)
     elif "format" in info:
         met = [
@@ -235,7 +232,7 @@ def summarise_test(test: PackingTest) -> Summary:
         )
     rows = spread(len(test.radii), BRIEF_RADII)
     table = {
-        "radius": _short(test.radii[rows]),
+        "radius": rounded(test.radii[rows]),
         "certified packing": integers(test.packing_numbers[rows]),
     }
     facts = [("Level", f"{test.level:.3g}, with the {test.bound} bound")]
@@ -254,7 +251,3 @@ def _size(graph: Shape) -> str:
     if graph.n_left is None:
         return f"{graph.n_nodes:,} nodes and {edges}"
     return f"{graph.n_left:,} left nodes, {graph.width('left'):,} right nodes and {edges}"
-
-
-def _short(values: Any) -> list[str]:
-    return [f"{value:.3g}" for value in values]

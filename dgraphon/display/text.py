@@ -3,9 +3,10 @@
 import html
 import re
 import textwrap
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 
+Facts = Iterator[tuple[str, str]]
 WIDTH = 88
 # Control codes, line and direction marks, and the halves of characters that no encoding takes.
 _UNPRINTABLE = re.compile("[\x00-\x1f\x7f-\x9f\u2028-\u202e\u2066-\u2069\ud800-\udfff\ufffe\uffff]")
@@ -21,6 +22,11 @@ def printable(text: object) -> str:
     return _UNPRINTABLE.sub(lambda found: ascii(found[0])[1:-1], str(text))
 
 
+def shortened(text: object, most: int = 80) -> str:
+    whole = printable(text)
+    return whole if len(whole) <= most else f"{whole[: most - 1]}…"
+
+
 def escape(text: object) -> str:
     return html.escape(printable(text))
 
@@ -31,6 +37,10 @@ def count(number: int, noun: str) -> str:
 
 def integers(values: Iterable[int]) -> list[str]:
     return [f"{value:,}" for value in values]
+
+
+def rounded(values: Iterable[float]) -> list[str]:
+    return [f"{value:.3g}" for value in values]
 
 
 def format_seconds(seconds: float) -> str:
@@ -49,6 +59,7 @@ class Summary:
     table: Mapping[str, Sequence[str]] = field(default_factory=dict)
     facts: Sequence[tuple[str, str]] = ()
     notices: Sequence[str] = ()  # what a reader must know before trusting the answer
+    sequel: "Summary | None" = None  # details that follow it
 
     def with_facts(self, *facts: tuple[str, str]) -> "Summary":
         return replace(self, facts=[*self.facts, *facts])
@@ -63,15 +74,21 @@ class Summary:
         margin = max((len(label) for label, _ in self.facts), default=0) + 2
         facts = [_wrap(text, label.ljust(margin)) for label, text in self.facts]
         answer = [_wrap(text) for text in (self.headline, self.reason, *self.notices) if text]
-        return "\n\n".join("\n".join(part) for part in (answer, table, facts) if part)
+        sequel = [str(self.sequel)] if self.sequel else []
+        return "\n\n".join("\n".join(part) for part in (answer, table, facts, sequel) if part)
 
     def _repr_html_(self) -> str:
-        lines = "<br>".join(escape(text) for text in (self.reason, *self.notices) if text)
-        answer = f"<p><strong>{escape(self.headline)}</strong><br>{lines}</p>"
+        lines = [f"<strong>{escape(self.headline)}</strong>"] if self.headline else []
+        lines += [escape(text) for text in (self.reason, *self.notices) if text]
+        answer = f"<p>{'<br>'.join(lines)}</p>"
+        sequel = ""
+        if self.sequel:
+            rest = replace(self.sequel, headline="")._repr_html_()
+            sequel = f"<details><summary>{escape(self.sequel.headline)}</summary>{rest}</details>"
         # Those two classes stop a notebook from reading an id's dollar signs as mathematics.
         return (
             f'<div class="tex2jax_ignore mathjax_ignore">{answer}'
-            f"{table_html(self.table)}{facts_html(self.facts)}</div>"
+            f"{table_html(self.table)}{facts_html(self.facts)}{sequel}</div>"
         )
 
 

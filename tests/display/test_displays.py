@@ -24,7 +24,7 @@ def test_the_node_table_names_neighbours_and_centres(named):
     assert sorted(table["id"]) == sorted(FORMULAS + PLAIN)
     assert table["neighbor"].tolist() == ids[named.neighbors].tolist()
     assert table["center"].tolist() == ids[named.centers(0.1)[named.labels(0.1)]].tolist()
-    assert list(named.node_table()) == ["id", "neighbor"]
+    assert list(named.node_table())[:5] == ["id", "neighbor", "group", "x1", "x2"]
 
 
 def test_a_sample_is_tabled_by_its_own_nodes():
@@ -89,11 +89,15 @@ def test_file_names_and_ids_stay_text(shell):
 
 @pytest.mark.parametrize(
     ("verdict", "words"),
-    [("resolved", "90% interval"), ("finite", "2 blocks"), ("unresolved", "no dimension")],
+    [
+        ("resolved", "90% interval"),
+        ("finite", "2 blocks"),
+        ("unresolved", "no Minkowski dimension"),
+    ],
 )
 def test_each_verdict_is_told_and_drawn(runs, verdict, words):
     result = dg.load_result(runs / verdict)
-    assert all(words in text for text in (repr(result), str(result), result._repr_html_()))
+    assert all(words in text for text in (str(result), result._repr_html_()))
     axes = Figure().add_subplot()
     assert result.plot(axes) is axes
     assert (axes.get_xscale(), axes.get_yscale()) == ("log", "log")

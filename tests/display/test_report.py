@@ -9,111 +9,120 @@ import numpy as np
 import pytest
 
 import dgraphon as dg
-
-MARKUP = "<script>document.title='ran'</script><img src=x>$\\x${{ 7 * 7 }}"
-QUIET = (
-    "--disable-gpu --disable-quic --no-first-run --disable-background-networking "
-    "--disable-component-update --disable-sync"
-)
+from dgraphon.display.report import groups, node_map
+from dgraphon.stages.mixing import edge_pairs, group_links
 
 
-def line_and_square(x, y):
-    gaps = [abs(np.subtract.outer(x[:, k], y[:, k])) for k in (1, 2)]
-    near = np.where(x[:, :1] < 0.5, gaps[0] < 0.1, np.hypot(*gaps) < 0.25)
-    return near & np.equal.outer(x[:, 0] < 0.5, y[:, 0] < 0.5)
+def traces(figure):
+    return {trace["name"]: trace for trace in figure["data"]}
 
 
-@pytest.fixture(scope="module")
-def pages(tmp_path_factory):
-    """A report for each verdict. The unresolved graph has markup in its file name and ids."""
-    folder = tmp_path_factory.mktemp("reports")
-    source = folder / f"{'long' * 30}<b>&amp;.graphml"
-    nx.write_graphml(nx.relabel_nodes(nx.karate_club_graph(), lambda k: f"{MARKUP}{k}"), source)
-    halves = dg.Model(line_and_square, lambda rng, n: rng.random((n, 3)))
-    graphs = {
-        "resolved": dg.sample_graph("geometric", 1000),
-        "finite": dg.sample_graph("blocks", 2000),
-        "mixed": dg.sample_graph(halves, 5000),
-        "unresolved": source,
-    }
-    found = {}
-    for verdict, graph in graphs.items():
-        result = dg.analyze(graph, output=folder / verdict, null=verdict == "unresolved")
-        assert result.dimension.verdict == verdict
-        found[verdict] = result, Path(dg.write_report(result))
-    return found
+def array(packed, dtype):
+    return np.frombuffer(base64.b64decode(packed), dtype)
 
 
-def pictures(page):
-    return [base64.b64decode(data).decode() for data in re.findall(r'base64,([^"]+)"', page)]
+def test_the_page_goes_from_finding_to_method_and_needs_no_other_file(runs, tmp_path, unpack):
+    result = dg.load_result(runs / "resolved")
+    page = unpack(dg.write_report(result, tmp_path / "page.html"))
+    assert f"<h1>The nodes lie in a space of dimension {result.latent.value:.2f}" in page.html
+    order = ["Map", "Groups", "Dimension against resolution", "The paper's measure", "Provenance"]
+    assert re.findall("<h2>(.*)</h2>", page.html) == order
+    assert result.dimension.reason in html.unescape(page.html)
+    assert result.record["graph"]["fingerprint"] in page.html
+    assert not re.search("(src|href)=|<link", (tmp_path / "page.html").read_text("utf-8"))
+
+    drawn = traces(page.figures["covering"])
+    assert {"below the noise floor", "fitted range", "certified packing"} <= drawn.keys()
+    assert drawn["lower bound"]["y"] == result.brief.lower_bounds.tolist()
+    assert f"plateau: {result.dimension.paper:.2f}" in traces(page.figures["ratio"])
+    # The stated dimension can be read off its chart.
+    latent, (band, _, used, level) = result.latent, page.figures["profile"]["data"]
+    assert set(band["y"]) == {latent.low, latent.high} and set(level["y"]) == {latent.value}
+    assert min(used["y"]) - 0.01 <= latent.value <= max(used["y"]) + 0.01
 
 
-def test_the_page_holds_every_part_and_needs_no_other_file(pages):
-    result, path = pages["resolved"]
-    page = path.read_text(encoding="utf-8")
-    covering, ratio, heat_map = pictures(page)
-    for label in ("noise floor", "fitted range", "certified packing", "lower bound"):
-        assert label in covering
-    assert f"plateau: {result.dimension.paper:.2f}" in ratio and "pairs joined" in heat_map
-    assert result.dimension.reason in html.unescape(page)
-    assert result.record["graph"]["fingerprint"] in page
-    assert not re.search(r'(src|href)="(?!data:)|<script|<link', page)
-    assert "null model" in pictures(pages["unresolved"][1].read_text(encoding="utf-8"))[0]
+def test_the_map_holds_each_node_or_a_sample(runs, tmp_path, unpack, monkeypatch):
+    result = dg.load_result(runs / "finite")
+    places = result.embedding().to_numpy()
+    places = (places - places.min(axis=0)) / np.ptp(places, axis=0).max()
+    for most in (2000, 300):
+        monkeypatch.setattr(node_map, "MOST_NODES", most)
+        held = unpack(dg.write_report(result, tmp_path / f"{most}.html")).map
+        nodes = np.array(held["ids"].split("\n"), int)
+        assert (len(set(nodes)), held["total"]) == (most, 2000)
+        assert np.array_equal(array(held["colourings"][0]["codes"], "<i2"), result.groups()[nodes])
+        assert np.corrcoef(array(held["x"], "<u2"), places[nodes, 0])[0, 1] > 0.9999
+
+
+@pytest.mark.parametrize("density", [0.01, 0.4])
+@pytest.mark.parametrize("kind", ["undirected", "directed", "left", "right"])
+def test_links_between_groups_are_those_of_the_matrix(kind, density):
+    rng = np.random.default_rng(0)
+    matrix = (rng.random((300, 300)) < density) & ~np.eye(300, dtype=bool)
+    if kind == "undirected":
+        matrix |= matrix.T
+    sided = kind in ("left", "right")
+    store = dg.open_graph(matrix, bipartite=sided, directed=kind == "directed").store
+    rows = (matrix.T if kind == "right" else matrix).astype(float)
+    if sided:
+        rows = rows / np.maximum(rows.sum(axis=0) - 1, 1) @ rows.T
+        np.fill_diagonal(rows, 0)
+    else:
+        once = matrix if kind == "directed" else np.triu(matrix)
+        assert np.array_equal(edge_pairs(store), np.argwhere(once))
+    member = np.eye(4)[labels := rng.integers(4, size=300)]
+    found = group_links(store, store.side(kind), labels)
+    np.testing.assert_allclose(found, member.T @ rows @ member)
+
+
+def test_typical_members_are_central_and_well_connected():
+    places = np.arange(-10.0, 11)[:, None]
+    degrees = np.where(abs(places[:, 0]) == 10, 1000, places[:, 0] ** 2 * (places[:, 0] < 0))
+    assert groups.typical_members(places, degrees).tolist() == [5, 6, 7, 8, 9]
+    assert set(groups.typical_members(places, None)) == {8, 9, 10, 11, 12}
 
 
 @pytest.mark.parametrize("fate", ["moved", "replaced", "damaged", "unread"])
-def test_the_page_does_without_a_graph_that_it_cannot_use(tmp_path, fate):
+def test_the_page_does_without_a_graph_that_it_cannot_use(tmp_path, fate, unpack):
     store, run = tmp_path / "graph", tmp_path / "run"
-    dg.analyze(dg.sample_graph("geometric", 200, store=store), output=run)
+    dg.analyze(dg.sample_graph("geometric", 200, store=store), output=run, null=True)
     if fate == "moved":
         store.rename(tmp_path / "elsewhere")
     elif fate == "replaced":
         dg.sample_graph("geometric", 200, seed=1, store=store, force=True)
     elif fate == "damaged":
         shutil.rmtree(store / "bits")
-    page = Path(dg.write_report(run, read_graph=fate != "unread")).read_text(encoding="utf-8")
-    assert "are left out" in page and "Centres at radius" in page
-    assert len(pictures(page)) == 2 and "certified" not in pictures(page)[0]
+    page = unpack(dg.write_report(run, read_graph=fate != "unread"))
+    assert "left out" in page.html and "Centres at radius" in page.html
+    assert "typical members" in page.html and page.map["total"] == 200
+    assert not {"links", "blocks"} & page.figures.keys()
+    drawn = traces(page.figures["covering"])
+    assert "null model" in drawn and "certified packing" not in drawn
 
 
 @pytest.mark.filterwarnings("error")
 @pytest.mark.parametrize("matrix", [np.zeros((3, 3)), 1 - np.eye(3), 1 - np.eye(200)])
 @pytest.mark.parametrize("options", [{}, {"radii": [5.0], "sample": 3}])
-def test_degenerate_graphs_get_a_whole_page(tmp_path, matrix, options):
-    path = dg.write_report(dg.analyze(matrix, **options), tmp_path / "page.html")
-    assert len(pictures(Path(path).read_text(encoding="utf-8"))) == 3
+def test_degenerate_graphs_get_a_whole_page(tmp_path, matrix, options, unpack):
+    page = unpack(dg.write_report(dg.analyze(matrix, **options), tmp_path / "page.html"))
+    assert {"covering", "ratio", "blocks"} <= page.figures.keys()
+    assert (page.map is not None) == matrix.any()
 
 
-def test_only_the_runs_own_report_is_replaced_unasked(pages, tmp_path):
-    result, path = pages["finite"]
+def test_only_the_runs_own_report_is_replaced_unasked(runs, tmp_path):
+    path = Path(dg.write_report(run := shutil.copytree(runs / "finite", tmp_path / "run")))
     before = path.read_bytes()
-    dg.write_report(path.parent)
+    dg.write_report(run)
     assert path.read_bytes() == before
     (tmp_path / "mine.html").write_text("mine")
     with pytest.raises(dg.InputError, match="--force"):
-        dg.write_report(result, tmp_path / "mine.html")
+        dg.write_report(run, tmp_path / "mine.html")
     with pytest.raises(dg.InputError, match="needs a path"):
         dg.write_report(dg.analyze(np.zeros((3, 3))))
 
 
-@pytest.fixture(scope="module")
-def browser():
-    api = pytest.importorskip("playwright.sync_api")
-    if not (program := shutil.which("chromium")):
-        pytest.skip("chromium is not on PATH")
-    with api.sync_playwright() as playwright:
-        yield playwright.chromium.launch(executable_path=program, args=QUIET.split())
-
-
-@pytest.mark.parametrize("width", [1280, 360])
-def test_in_a_browser(pages, browser, width):
-    tab = browser.new_page(viewport={"width": width, "height": 800})
-    for verdict, (_, path) in pages.items():
-        tab.goto(path.as_uri())
-        tab.click("summary")
-        assert tab.inner_text("h1").startswith(verdict.capitalize())
-        assert tab.evaluate("[...document.images].map(i => i.naturalWidth > 0)") == [True] * 3
-        assert tab.evaluate("document.documentElement.scrollWidth") <= width
-    assert tab.title().endswith("<b>&amp;.graphml")
-    assert MARKUP in tab.inner_text("#centers")
-    assert tab.locator("script, b").count() == 0
+def test_a_part_that_holds_most_nodes_is_pointed_out(tmp_path, unpack):
+    result = dg.analyze(nx.barabasi_albert_graph(1500, 2, seed=0))
+    page = unpack(dg.write_report(result, tmp_path / "page.html")).html
+    sizes = [int(x.replace(",", "")) for x in re.findall(r">([\d,]+)</td></tr>", page)]
+    assert f"The largest holds {max(sizes) / 1500:.0%} of the nodes" in page

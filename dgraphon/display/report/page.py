@@ -1,0 +1,160 @@
+"""Filling in page.html: the finding, its evidence, the paper's measure and the provenance."""
+
+import base64
+import hashlib
+import json
+import zlib
+from collections.abc import Callable, Mapping
+from importlib import resources
+from typing import Any, NamedTuple
+
+import jinja2
+import numpy as np
+from plotly.offline import get_plotlyjs
+
+from dgraphon.common import Array
+from dgraphon.display import charts, minkowski, summaries, text
+from dgraphon.display.report import figures, groups, metadata
+from dgraphon.display.report.node_map import node_map
+from dgraphon.inference.packing import PackingTest
+from dgraphon.results.findings import BlockModel, Findings
+
+UNREAD = "They read the graph again. Run `dgraphon report` on this run to add them."
+MOST_CELLS = 32
+_LISTED_CENTERS = 200
+_MOST_MAPPED_CELLS = 256
+
+
+class Readings(NamedTuple):
+    """The parts of the page that need the graph. Any of them may be missing."""
+
+    omitted: str = ""  # why they all are
+    degrees: Array | None = None  # of the analysed side
+    links: Array | None = None  # between the groups
+    edges: Array | None = None  # if they are few enough to draw
+    model: BlockModel | None = None  # at `cell_radius`
+    test: PackingTest | None = None
+    bounded: tuple[Array, Array] | None = None  # radii, and lower bounds
+
+
+def page(result: Findings, read: Readings, own: metadata.Metadata | None = None) -> str:
+    found, radius = result.structure, cell_radius(result)
+    data: dict[str, Any] = {"figures": _figures(result, read), "map": None}
+    members = None
+    if found is not None and found.groups.max() >= 0:
+        ids = result.node_ids[result.side.start : result.side.stop]
+        data["map"] = node_map(found, ids, read.edges, own)
+        members = groups.table(found, ids, read.degrees, own)
+    library = get_plotlyjs().encode()
+    script = resources.files(__package__).joinpath("page.js").read_text(encoding="utf-8")
+    return _template().render(
+        result=result,
+        found=found,
+        read=read,
+        summary=summaries.summarise_result(result),
+        paper=minkowski.summarise(result),
+        figures=data["figures"],
+        members=members,
+        own=own and metadata.summarise(own),
+        radius=radius,
+        cells=len(result.centers(radius)),
+        centers=_centers(result, radius, read.model),
+        slope=_slope(result),
+        curve=_curve(result),
+        provenance=_provenance(result),
+        script=script,
+        allowed=[_digest(library), _digest(script.encode())],
+        library=_deflated(library),
+        data=_deflated(json.dumps(data, allow_nan=False).encode()),
+    )
+
+
+def _template() -> jinja2.Template:
+    environment = jinja2.Environment(
+        loader=jinja2.PackageLoader(__package__, "."),
+        autoescape=True,
+        undefined=jinja2.StrictUndefined,
+        finalize=lambda value: value if hasattr(value, "__html__") else text.printable(value),
+        trim_blocks=True,
+        lstrip_blocks=True,
+    )
+    environment.filters.update(table=text.table_html, facts=text.facts_html, count=text.count)
+    environment.globals.update(lopsided=summaries.lopsided)
+    return environment.get_template("page.html")
+
+
+def _deflated(data: bytes) -> str:
+    """Smaller, and made of letters that no browser could take for markup."""
+    return base64.b64encode(zlib.compress(data, 1)).decode()
+
+
+def _digest(script: bytes) -> str:
+    """The page runs no script but those that it names this way."""
+    return base64.b64encode(hashlib.sha256(script).digest()).decode()
+
+
+def _figures(result: Findings, read: Readings) -> dict[str, figures.Figure]:
+    made = {
+        "covering": figures.line_chart(charts.covering(result, read.test, read.bounded)),
+        "ratio": figures.line_chart(charts.ratio(result)),
+    }
+    if result.structure is not None and result.structure.latent.dimensions:
+        made["profile"] = figures.line_chart(charts.profile(result.structure.latent))
+    if read.links is not None and len(read.links) > 1:
+        made["links"] = figures.links_heat_map(read.links)
+    if read.model is not None and len(read.model.sizes) <= _MOST_MAPPED_CELLS:
+        made["blocks"] = figures.block_heat_map(read.model.probabilities)
+    return made
+
+
+def cell_radius(result: Findings) -> float:
+    """That of the blocks, or else of the finest cover above the noise that a heat map can show."""
+    if result.dimension.block_radius is not None:
+        return result.dimension.block_radius
+    few = result.grid_covering_numbers <= MOST_CELLS
+    usable = few & (result.grid >= result.dimension.noise_floor)
+    return float(result.grid[np.argmax(usable if usable.any() else few)])
+
+
+def _slope(result: Findings) -> float | None:
+    """The covering curve's, over the fitted range: readers will hold it against the dimension."""
+    low, high = result.dimension.fit_range or (0, 0)
+    inside = (result.grid >= low) & (result.grid <= high)
+    if inside.sum() < 2:
+        return None
+    curve = np.log(result.grid[inside]), np.log(result.grid_covering_numbers[inside])
+    return float(-np.polyfit(*curve, 1)[0])
+
+
+def _centers(result: Findings, radius: float, model: BlockModel | None) -> dict[str, list[str]]:
+    ids = result.node_ids[result.centers(radius)[:_LISTED_CENTERS]].tolist()
+    table = {"cell": [str(k) for k in range(len(ids))], "centre": [str(name) for name in ids]}
+    if model is not None:
+        table["nodes"] = text.integers(model.sizes[: len(ids)])
+    return table
+
+
+def _curve(result: Findings) -> dict[str, list[str]]:
+    table = {
+        "radius": [f"{radius:.6g}" for radius in result.radii],
+        "covering number": text.integers(result.covering_numbers),
+        "ratio": ["-" if np.isnan(ratio) else f"{ratio:.2f}" for ratio in result.ratios],
+    }
+    if result.null_covering_numbers is not None:
+        table["null model"] = text.integers(result.null_covering_numbers)
+    return table
+
+
+def _provenance(result: Findings) -> list[tuple[str, str]]:
+    def listed(values: Mapping[str, Any], show: Callable[[Any], str] = str) -> str:
+        return ", ".join(f"{name} {show(v)}" for name, v in values.items() if v is not None)
+
+    provenance = result.provenance
+    return [
+        ("Finished", provenance["finished"]),
+        ("Fingerprint", result.record["graph"]["fingerprint"]),
+        ("Options", listed(result.options)),
+        ("Machines", summaries.describe_machines(provenance["machines"])),
+        ("Times", listed(provenance["seconds"], text.format_seconds)),
+        ("Versions", listed(provenance["versions"])),
+    ]
