@@ -16,7 +16,7 @@ _LAST_STEPS = ("gram-tiles", "gram-paths", "neighbors-1-search")
 _UNSEEN, _UNSEEN_LATE = 0.05, 0.3
 # The plan counts as this much evidence that the machines keep to it: a share of the job, and some
 # seconds that starting up may take.
-_TRUST_SHARE, _TRUST_SECONDS = 0.1, 10.0
+_TRUST_SHARE, _TRUST_SECONDS = 0.1, 3.0
 
 
 @dataclass

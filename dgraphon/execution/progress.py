@@ -22,7 +22,7 @@ _TITLES = {
     "gram-keep": "Storing the Gram matrix",
     "gram": "Counting common neighbours",
     "neighbors": "Finding nearest neighbours",
-    "cover": "Covering the nodes with balls",
+    "cover": "Covering with balls",
     "null": "Analysing the null model",
     "labels": "Labelling the nodes",
     "block model": "Counting edges between groups",
@@ -138,7 +138,7 @@ class Progress:
         spent = tqdm.format_interval(time.monotonic() - self._start)
         shape = f"{{desc}} [{spent}]"
         if left is not None:
-            shape = f"{{desc}} {{percentage:3.0f}}%|{{bar}}| {spent}, {roughly(left)} left"
+            shape = f"{{percentage:3.0f}}%|{{bar:10}}| {spent}, {roughly(left)} left: {{desc}}"
         if self._bar is None:
             self._bar = tqdm(total=1, desc=name, bar_format=shape, leave=False, dynamic_ncols=True)
         if self._early and (left is None or left > _EARLY_SECONDS):
