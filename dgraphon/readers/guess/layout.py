@@ -100,7 +100,9 @@ class _Top:
         fits = {k: x for k, x in enumerate(top) if len(x) >= width - 1 and not any(x[width + 1 :])}
         named = (k for k, x in fits.items() if usual_pairs(x, short=False) and self.is_header(x))
         full = (k for k, x in fits.items() if sum(map(bool, x)) >= filled and len(x) >= least)
-        at = next(chain(named, full), 0)
+        # A row of group names, with gaps, may stand above the header.
+        last = (k for k in full if all(top[k]) or not any(map(self.is_wordy, top[k + 1 : k + 2])))
+        at = next(chain(named, last), 0)
         has_header = is_stated or self.is_header(top[at]) or self._labels_a_matrix(at)
         above = len(list(takewhile(lambda cells: self._is_title(cells, has_header), top[:at])))
         if has_header and above < at:
@@ -148,7 +150,7 @@ class _Top:
             is_alike = set(map(style, cells[:2])) <= set(map(style, self.ids))
             return is_lone or len(cells) != self.width or not (is_alike or self._is_like_ids(cells))
         is_phrase = len(phrase) > 1 and number(phrase[0]) is None and self.uses[cells[0]] <= 1
-        return is_phrase and (is_lone or self.has_numbers)
+        return is_phrase and (is_lone or (self.has_numbers and len(cells) != self.width))
 
     def _labels_a_matrix(self, k: int) -> bool:
         """Whether a row of numbers names the columns: above distinct labels, or by counting."""

@@ -47,7 +47,7 @@ class Table:
     may_have_header: bool = False
     """Whether the first row, which is read as an edge, is a header unless its ids recur."""
     is_other_header: Callable[[Cells], bool] = lambda cells: False
-    """Tells whether the first row of a later part is a header, and so not the first part's."""
+    """Tells whether a row that should be the first edge of a part is a header."""
 
     def preview(self, head: list[Block]) -> Preview:
         rows = [row.cells for row in some_rows(row for block in head for row in self.rows(block))]
@@ -62,18 +62,18 @@ class Table:
         """The block's rows of data, each of ``width`` cells."""
         is_first = block.file.path == self.first_path
         start = self.start if is_first else 1 + self.skipped
-        opening = block.line == 1 and not is_first
+        opening = block.line == 1 and (bool(self.header) or not is_first)
         for row in block.rows(self.delimiter, start, self.numeric, self.ignored):
             cells = row.cells
-            if opening and cells in self.preamble:
+            if opening and not is_first and cells in self.preamble:
                 continue
             if row.marked and self._is_comment(block, row):
                 continue
-            if opening:
-                opening = False
-                self._refuse_other_header(block, row)
             if self.header_repeats and cells == self.header:
                 continue
+            if opening:
+                opening = False
+                self._refuse_other_header(block, row, is_first)
             yield row if len(cells) == self.width else self._fitted(block, row)
 
     def _is_comment(self, block: Block, row: Row) -> bool:
@@ -84,8 +84,14 @@ class Table:
             )
         return self.comments is not False
 
-    def _refuse_other_header(self, block: Block, row: Row) -> None:
-        if sorted(row.cells) == sorted(self.header or ()) or self.is_other_header(row.cells):
+    def _refuse_other_header(self, block: Block, row: Row, is_first: bool) -> None:
+        if is_first and self.is_other_header(row.cells):
+            raise InputError(
+                f"The row at {block.place(row.line)} looks like a second header, or like units. "
+                f"Remove it, or give --skip-rows {row.line} --no-header to read the rows below it."
+            )
+        is_reordered = not is_first and sorted(row.cells) == sorted(self.header or ())
+        if is_reordered or self.is_other_header(row.cells):
             raise InputError(
                 f"{block.file.name} has the header {', '.join(row.cells)}, unlike the first part. "
                 "All parts must have the same columns in the same order."
