@@ -47,7 +47,7 @@ def dask_job(path: Path) -> str:
 
 def systemd(path: Path) -> str:
     # The validator wants a service's program to exist.
-    path.write_text(path.read_text().replace("/opt/dgraphon/.venv/bin/python", sys.executable))
+    path.write_text(path.read_text().replace("/opt/dgraphon/.venv/bin/dgraphon", sys.executable))
     return run("systemd-analyze", "verify", "--recursive-errors=no", path)
 
 

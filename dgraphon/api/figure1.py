@@ -28,7 +28,7 @@ def figure1(seed: int = 0) -> Figure1:
     graph = sample_graph("geometric", NODES, seed=seed, delta=DELTA)
     assert graph.latent is not None
     distances = true_distances(graph.latent[:, 0])
-    counts = [_greedy_count(distances <= radius) for radius in RADII]
+    counts = [greedy_count(distances <= radius) for radius in RADII]
     return Figure1(analyze(graph, RADII), np.array(counts))
 
 
@@ -39,7 +39,7 @@ def true_distances(positions: Array) -> Array:
     return np.asarray(np.sqrt(np.maximum(np.add.outer(high - low, high - low) - 2 * shared, 0)))
 
 
-def _greedy_count(balls: Array) -> int:
+def greedy_count(balls: Array) -> int:
     """The pipeline's cover reads a graph's counts, and cannot take real distances."""
     gains, uncovered, picks = balls.sum(axis=0, dtype=np.int16), np.ones(len(balls), bool), 0
     while gains[center := gains.argmax()] > 1:
