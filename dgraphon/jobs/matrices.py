@@ -6,6 +6,7 @@ from typing import Any
 import numpy as np
 
 from dgraphon.common import Array
+from dgraphon.execution.connect import check_lazy
 from dgraphon.kernels.distance import to_radius
 from dgraphon.results.findings import Findings
 from dgraphon.stages.products import batch_size, batches, distance_block, gram_block
@@ -90,6 +91,7 @@ def _distances(graph: GraphStore, n: int, rho: float, rows: Array, columns: Arra
 def _pairwise(name: str, block: Any, nodes: Array, graph: GraphStore, dtype: type) -> Any:
     import dask.array as da
 
+    check_lazy(graph.folder)
     pieces = da.from_array(nodes, chunks=batch_size(graph))
     meta: Array = np.empty((0, 0), dtype)
     axes = "ij", pieces, "i", pieces, "j"
