@@ -1,7 +1,11 @@
-"""`compare`: runs over time, as a table, a plot, and a yes or no."""
+"""`compare`: what changed from run to run, who changed, and which network is more complex."""
 
 from __future__ import annotations
 
+import contextlib
+import itertools
+import math
+import numbers
 import os
 from collections.abc import Iterable, Mapping, Sequence
 from typing import TYPE_CHECKING, Any
@@ -10,22 +14,38 @@ from dgraphon.api.result import Result, load_result
 from dgraphon.display.comparison import short_names, summarise_comparison
 from dgraphon.display.text import Summary
 from dgraphon.errors import InputError
+from dgraphon.inference.changes.measure import CHANGED, Growth
+from dgraphon.jobs.comparison import compare_runs
+from dgraphon.jobs.who_changed import Run
 from dgraphon.results.history import comparison_rows
+from dgraphon.storage.disk import explained_failures
 from dgraphon.storage.folder import Location
 
 if TYPE_CHECKING:
     import pandas as pd
     from matplotlib.figure import Figure
 
+    from dgraphon.inference.changes.complexity import Complexity
+
+GROWTH = 0.1
+
 
 class Comparison:
     """`rows` has a record for each run, with its `changes` since the run before."""
 
-    def __init__(self, results: Sequence[Result]) -> None:
+    def __init__(self, results: Sequence[Result], growth: float = GROWTH) -> None:
         places = [str(result.folder or f"run {k}") for k, result in enumerate(results, 1)]
         self.results, self._names = results, short_names(places)
-        self.rows = comparison_rows(results, places)
-        self.changed = any(row["changes"] for row in self.rows)
+        with explained_failures():
+            pairs = itertools.pairwise(map(_with_graph, results))
+            self._steps = [compare_runs(old, new, Growth(growth)) for old, new in pairs]
+            drift = None
+            if len(results) > 2 and not any(step.sentences(CHANGED) for step in self._steps):
+                # A drift can pass every step, and still add up.
+                first, last = _with_graph(results[0]), _with_graph(results[-1])
+                drift = compare_runs(first, last, Growth(growth, len(self._steps)))
+        self.rows = comparison_rows(places, self._steps, drift)
+        self.changed = any(row["changed"] for row in self.rows)
 
     def __repr__(self) -> str:
         return str(self.summary())
@@ -37,29 +57,73 @@ class Comparison:
         return summarise_comparison(self.rows, self._names)
 
     def table(self) -> pd.DataFrame:
+        """One line for each run."""
         import pandas as pd
 
-        return pd.DataFrame(self.rows)
+        return pd.DataFrame(self.rows).drop(columns=["curve", "measures", "who"])
+
+    def nodes(self, run: int = -1) -> pd.DataFrame:
+        """Who changed between this run and the one before: `id`, `status`, `score` and `changed`.
+
+        `status` is kept, new or gone. `score` is −log10 of the chance that a fresh draw changes a
+        kept node so much. It is NaN where the nodes could not be tested, and the summary says why.
+        """
+        import pandas as pd
+
+        count = len(self.results)
+        if not isinstance(run, numbers.Integral) or not 0 < abs(run) < count:
+            raise InputError(
+                f"run must be from 1 to {count - 1}, or count from the end; not {run}."
+            )
+        return pd.DataFrame(self._steps[run % count - 1].node_columns())
+
+    def complexity(self, repeats: int = 5, seed: int = 0) -> Complexity:
+        """Which of the last two networks is more complex, at matched size and density.
+
+        It analyses `repeats` random parts of each.
+        """
+        from dgraphon.api.complexity import compare_complexity
+
+        return compare_complexity(self.results[-2:], repeats, seed)
 
     def figure(self) -> Figure:
-        """The covering curves, beside the dimension or number of blocks run by run."""
-        from dgraphon.display.plots import comparison_figure
+        """Each measure run by run, and the covering curves."""
+        from dgraphon.display.comparison_plots import comparison_figure
 
-        return comparison_figure(self.results, self._names, [bool(r["changes"]) for r in self.rows])
+        return comparison_figure(self.rows, self._names)
+
+    def page(self) -> str:
+        """One self-contained HTML page: each measure over time, and what changed in each run."""
+        from dgraphon.display.comparison_page import series_page
+
+        return series_page(self.rows)
+
+
+def _with_graph(result: Result) -> Run:
+    graph = None
+    with contextlib.suppress(InputError):
+        graph = result.graph.store
+    return Run(result.with_structure(), graph)
 
 
 def compare(
-    runs: Iterable[Result | Location], storage_options: Mapping[str, Any] | None = None
+    runs: Iterable[Result | Location],
+    storage_options: Mapping[str, Any] | None = None,
+    *,
+    growth: float = GROWTH,
 ) -> Comparison:
     """Compare each run with the one before it, and the last with the first.
+
+    Size and degrees may move by the share `growth` from run to run, and that is no change.
 
     >>> import dgraphon as dg
     >>> compare(dg.analyze(dg.sample_graph("geometric", 600, latent_dim=d)) for d in (1, 2)).changed
     True
     """
+    if not isinstance(growth, numbers.Real) or not 0 <= growth < math.inf:
+        raise InputError(f"growth must be a share of 0 or more, such as 0.1; not {growth}.")
     listed = [runs] if isinstance(runs, str | os.PathLike | Result) else list(runs)
     if len(listed) < 2:
         raise InputError(f"A comparison takes at least two runs, not {len(listed)}.")
-    return Comparison(
-        [run if isinstance(run, Result) else load_result(run, storage_options) for run in listed]
-    )
+    results = [r if isinstance(r, Result) else load_result(r, storage_options) for r in listed]
+    return Comparison(results, float(growth))

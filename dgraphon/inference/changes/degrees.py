@@ -1,0 +1,94 @@
+"""Changes in the number of nodes and in their degrees."""
+
+import dataclasses
+import math
+
+import numpy as np
+
+from dgraphon.common import Array
+from dgraphon.inference.changes.measure import (
+    ALARM,
+    CHANGED,
+    GREW,
+    SAME,
+    UNKNOWN,
+    Growth,
+    Measure,
+    percent,
+    ratio_measure,
+)
+from dgraphon.storage.graph import Shape
+
+# Where the degrees are gone, their deviation is taken to be this many times their mean.
+_ASSUMED_SPREAD = 2.0
+# Standard errors, at the worst of all degrees.
+_SHAPE_ALARM = 4.5
+
+
+def mean_degree(shape: Shape) -> float:
+    return 2 * shape.n_edges / shape.n_nodes
+
+
+def degree_shift(old: Shape, new: Shape) -> float:
+    """The log of the mean degrees' ratio. A graph without edges is given half of one."""
+    return math.log(max(new.n_edges, 0.5) / max(old.n_edges, 0.5) * old.n_nodes / new.n_nodes)
+
+
+def compare_size(old: Shape, new: Shape, growth: Growth) -> Measure:
+    shift, gained = math.log(new.n_nodes / old.n_nodes), new.n_nodes - old.n_nodes
+    # The counts are exact, but the number of arrivals is a matter of chance.
+    luck = ALARM * math.sqrt(abs(gained)) / max(old.n_nodes, new.n_nodes)
+    status = CHANGED if abs(shift) > growth.allowed(shift) + luck else GREW if gained else SAME
+    text = f"{old.n_nodes:,} nodes, then {new.n_nodes:,}: {percent(shift)}"
+    return Measure("size", status, text, *[math.expm1(shift)] * 3)
+
+
+def compare_degrees(
+    old: Shape,
+    new: Shape,
+    degrees: tuple[Array, Array] | None,
+    kept: tuple[Array, Array] | None,
+    growth: Growth,
+) -> Measure:
+    """`kept` are the nodes that are the same in both. All others count as drawn afresh."""
+    variance = sum(1 / max(shape.n_edges, 1) for shape in (old, new))
+    if degrees is None:
+        variance += _ASSUMED_SPREAD**2 * (1 / old.n_nodes + 1 / new.n_nodes)
+    else:
+        for k, values in enumerate(degrees):
+            drawn = values if kept is None else np.delete(values, kept[k])
+            variance += np.square(drawn - values.mean()).sum() / max(float(values.sum()), 1) ** 2
+    shift, error = degree_shift(old, new), math.sqrt(variance)
+    text = f"mean degree {mean_degree(old):,.1f}, then {mean_degree(new):,.1f}"
+    found = ratio_measure("degrees", text, shift, error, growth)
+    if found.status == CHANGED:
+        return found
+    if degrees is None:
+        text = f"{found.text}; the degrees themselves went with the graph"
+        return dataclasses.replace(found, status=UNKNOWN, text=text)
+    slack = max(growth.step, min(abs(shift), growth.allowed(shift))) + ALARM * error
+    if moved := _shape_change(*degrees, math.exp(slack)):
+        return dataclasses.replace(found, status=CHANGED, text=f"{moved}; {found.text}")
+    return found
+
+
+def _shape_change(old: Array, new: Array, slack: float) -> str | None:
+    """Whether more nodes reach some degree than scaling the other run's by `slack` explains."""
+    runs = np.sort(old), np.sort(new)
+    levels = np.union1d(old, new)
+
+    def reaching(run: Array, at: Array) -> Array:
+        return np.asarray(1 - np.searchsorted(run, at) / len(run))
+
+    # The arcsine gives a share one variance, so that a few hubs weigh as much as the middle.
+    gaps = [
+        np.arcsin(np.sqrt(reaching(one, levels)))
+        - np.arcsin(np.sqrt(reaching(other, np.floor(levels / slack))))
+        for one, other in (runs, runs[::-1])
+    ]
+    scores = 2 * np.maximum(*gaps) / math.sqrt(1 / len(old) + 1 / len(new))
+    if scores.max() <= _SHAPE_ALARM:
+        return None
+    level = levels[np.argmax(scores)]
+    before, after = (int(np.count_nonzero(run >= level)) for run in runs)
+    return f"{before:,} nodes had degree {level:,} or more, then {after:,}"

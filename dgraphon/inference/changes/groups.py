@@ -1,0 +1,154 @@
+"""Changes in groups: in how strong they are, and, where ids are shared, in who is joined to whom."""
+
+import math
+from collections.abc import Sequence
+from typing import NamedTuple
+
+import numpy as np
+
+from dgraphon.common import Array
+from dgraphon.inference.changes.counts import Noise, evidence
+from dgraphon.inference.changes.measure import CHANGED, SAME, UNKNOWN, Measure
+
+GROUPS = "groups"
+# Fewer nodes than this are not called a group that came or went.
+LEAST_GROUP = 20
+# The log of the factor by which a mode's strength differs between draws: this, and that over √n.
+_STRENGTH_SLACK, _SMALL_GRAPH_SLACK = 0.2, 3.0
+# Edges between two cells must change by this factor, with this much evidence beyond the search.
+_BLOCK_FACTOR, _BLOCK_EVIDENCE = 1.4, 8.0
+# Two cells are one group if their difference has shrunk to this share, from this much evidence.
+_LIKENESS, _CLEAR_DIFFERENCE = 0.15, 50.0
+# The chance that a newcomer has so many edges to other newcomers, if those come at random.
+_CLANNISH = 1e-3
+_MOSTLY, _SENTENCES = 0.8, 5
+
+
+class Kinds(NamedTuple):
+    """A run's groups, without their members."""
+
+    count: int
+    more: bool
+    strengths: Array
+    nodes: int
+
+
+class Cells(NamedTuple):
+    """The kept nodes, divided by the union of both graphs."""
+
+    sizes: Array
+    old: Array  # [g, h]: the ends in h of the edges of g
+    new: Array
+    old_names: Array  # for each cell, the group of the old run that most of it is in
+    new_names: Array
+
+
+def compare_groups(
+    old: Kinds, new: Kinds, degree_shift: float, events: Sequence[str], followed: bool
+) -> Measure:
+    """`events` is what the shared ids show. If `followed`, that covers the kept nodes too.
+
+    A count flips when one mode crosses the noise, so the strengths decide, and not the counts.
+    """
+    common = min(len(old.strengths), len(new.strengths))
+    before, after = (np.append(np.maximum(k.strengths[:common], 1), 1) for k in (old, new))
+    shifts = np.log(after / before)
+    shift = float(shifts[np.argmax(np.abs(shifts))])
+    # More edges make the same groups stand out more, as the root of the degree.
+    slack = _STRENGTH_SLACK + _SMALL_GRAPH_SLACK / math.sqrt(min(old.nodes, new.nodes))
+    slack += abs(degree_shift) / 2
+    counts = ", then ".join(f"{'at least ' * k.more}{k.count}" for k in (old, new))
+    strength = (
+        f"{counts}; the contrast that differs most is {math.exp(shift):,.2f} times as strong, "
+        f"where chance gives {math.exp(-slack):.2f} to {math.exp(slack):,.2f}"
+    )
+    if events:
+        more = f"; and {len(events) - _SENTENCES} more" * (len(events) > _SENTENCES)
+        status, text = CHANGED, "; ".join(events[:_SENTENCES]) + more
+    elif abs(shift) > slack:
+        status, text = CHANGED, strength
+    elif followed:
+        status, text = SAME, f"{counts}, and the kept nodes are joined as before"
+    elif old.more or new.more:
+        status, text = UNKNOWN, f"{counts}: too many to count, though the strongest are as before"
+    elif old.count != new.count:
+        status, text = UNKNOWN, f"{counts}, but those that differ barely stand out from chance"
+    else:
+        status, text = SAME, strength
+    return Measure(GROUPS, status, text, *(math.expm1(shift + k * slack) for k in (0, -1, 1)))
+
+
+def among_kept(cells: Cells, noise: Noise) -> list[str]:
+    """Groups that merged, split, formed or dissolved, and other changes between cells."""
+    old, new = (ends / (1 + np.eye(len(ends))) for ends in (cells.old, cells.new))
+    degrees = (cells.old + cells.new).sum(axis=1) / np.maximum(cells.sizes, 1)
+    variance = noise.variance(np.maximum.outer(degrees, degrees))
+    found = evidence(old, new, noise.ratio, max(_BLOCK_FACTOR, noise.slack)) / variance
+    moved = np.triu(found > _BLOCK_EVIDENCE + math.log(found.size))
+    factors = (new + 0.5) / (noise.ratio * old + 0.5)
+    # A ring also sets its members apart from their old group, but leaves the edges to it alone.
+    ring = np.logical_or.outer(*[moved.diagonal()] * 2) & (np.abs(np.log(factors)) < 0.25)
+    before, after = _differences(cells.old), _differences(cells.new) / noise.ratio
+    events, told = [], np.zeros(len(old), bool)
+    for was, now, merged in ((before, after, True), (after, before, False)):
+        alike = (was > _CLEAR_DIFFERENCE * variance) & (now < _LIKENESS * was) & ~ring
+        for g, h in np.argwhere(np.triu(alike, 1)):
+            sizes, told[[g, h]] = f"{cells.sizes[g]:,} and {cells.sizes[h]:,} nodes", True
+            events.append(
+                f"groups of {sizes} merged, into group {cells.new_names[g]}"
+                if merged
+                else f"group {cells.old_names[g]} split, into {sizes}"
+            )
+    for g, h in sorted(np.argwhere(moved), key=lambda pair: -found[tuple(pair)]):
+        edges = f"went from {old[g, h]:,.0f} to {new[g, h]:,.0f}"
+        if told[g] or told[h]:
+            continue
+        if g == h and factors[g, g] > 1:
+            what = "formed a new group" if factors[g, g] > 2 else "drew closer"
+            events.append(f"{cells.sizes[g]:,} kept nodes {what}: edges among them {edges}")
+        elif g == h:
+            what = "dissolved" if factors[g, g] < 0.5 else "loosened"
+            events.append(f"a group of {cells.sizes[g]:,} nodes {what}: edges among them {edges}")
+        else:
+            sizes = f"{cells.sizes[g]:,} and {cells.sizes[h]:,}"
+            events.append(f"edges between groups of {sizes} nodes {edges}")
+    return events
+
+
+def _differences(ends: Array) -> Array:
+    """[g, h]: the log likelihood ratio against g and h having one profile, less that of chance."""
+
+    def fit(rows: Array) -> Array:
+        totals = np.maximum(rows.sum(axis=-1, keepdims=True), 1)
+        return np.asarray(np.sum(rows * np.log(np.maximum(rows, 1) / totals), axis=-1))
+
+    alone = fit(ends)
+    together = np.array(
+        [fit(row + ends) + np.count_nonzero(row + ends, axis=1) / 2 for row in ends]
+    )
+    return np.asarray(np.maximum(alone[:, None] + alone - together, 0))
+
+
+def lone_groups(labels: Array, lone: Array, what: str) -> list[str]:
+    """A run's groups whose members, unlike the other nodes, are mostly in that run alone."""
+    sizes, missing = (np.bincount(labels + 1, weights)[1:] for weights in (None, lone))
+    found = (missing >= LEAST_GROUP) & (missing >= _MOSTLY * sizes) & (lone.mean() <= 0.6)
+    return [
+        f"group {g} is {what}, with {missing[g]:,.0f} of its {sizes[g]:,} nodes"
+        for g in np.flatnonzero(found)
+    ]
+
+
+def clannish(among: Array, degrees: Array, share: Array) -> Array:
+    """Which lone nodes have more of their edges `among` lone nodes than those have their `share`."""
+    from scipy.special import bdtrc
+
+    return np.asarray(bdtrc(among - 1, degrees, share) < _CLANNISH)
+
+
+def lone_clans(sizes: Array, lone: int, what: str) -> list[str]:
+    """`sizes` are those of the connected sets of clannish nodes, out of so many lone ones."""
+    return [
+        f"a group of about {size:,} nodes is {what}"
+        for size in np.sort(sizes[sizes >= LEAST_GROUP + 3 * _CLANNISH * lone])[::-1]
+    ]
