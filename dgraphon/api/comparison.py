@@ -99,6 +99,12 @@ class Comparison:
         return series_page(self.rows)
 
 
+def check_growth(growth: Any) -> float:
+    if not isinstance(growth, numbers.Real) or not 0 <= growth < math.inf:
+        raise InputError(f"growth must be a share of 0 or more, such as 0.1; not {growth}.")
+    return float(growth)
+
+
 def _with_graph(result: Result) -> Run:
     graph = None
     with contextlib.suppress(InputError):
@@ -120,10 +126,9 @@ def compare(
     >>> compare(dg.analyze(dg.sample_graph("geometric", 600, latent_dim=d)) for d in (1, 2)).changed
     True
     """
-    if not isinstance(growth, numbers.Real) or not 0 <= growth < math.inf:
-        raise InputError(f"growth must be a share of 0 or more, such as 0.1; not {growth}.")
+    growth = check_growth(growth)
     listed = [runs] if isinstance(runs, str | os.PathLike | Result) else list(runs)
     if len(listed) < 2:
         raise InputError(f"A comparison takes at least two runs, not {len(listed)}.")
     results = [r if isinstance(r, Result) else load_result(r, storage_options) for r in listed]
-    return Comparison(results, float(growth))
+    return Comparison(results, growth)
