@@ -50,7 +50,7 @@ def extrapolated(result, rows=400, cover_rows=3000):
     """Seconds for the Gram triangle, `pdist` and the covers, each timed on a slice of the graph."""
     from dgraphon.stages.products import gram_block
 
-    n, graph = result.n_nodes, result.graph
+    n, graph = result.n_nodes, result.graph.store
     g = gram_block(graph, np.arange(rows), np.arange(n)).astype(np.float32, order="C")
     proxy = timed(pdist, g, "chebyshev")[0] * n * (n - 1) / (rows * (rows - 1))
     some = np.arange(cover_rows)

@@ -8,8 +8,14 @@ def table(header, rows):
     return "\n".join("| " + " | ".join(map(str, line)) + " |" for line in lines)
 
 
-def rewrite(page, sections):
-    """Run the sections named on the command line, or all; each fills the markers of its name."""
+def rewrite(page, sections, on_request=()):
+    """Run the sections named on the command line, or all; each fills the markers of its name.
+
+    Those `on_request` run only when named, and are only printed.
+    """
+    for section in on_request:
+        if section.__name__ in sys.argv[1:]:
+            print(section(), end="\n\n", flush=True)
     for section in sections:
         name = section.__name__
         if name in sys.argv[1:] or len(sys.argv) == 1:

@@ -2,21 +2,21 @@
 
     python benchmarks/performance.py [SECTION ...]
 
-All sections take about 35 minutes on two cores, and 40 GB in the temporary folder. Linux only.
+All sections take about an hour on two cores, and 40 GB in the temporary folder. Linux only.
 """
 
 import os
-import re
 import subprocess
 import sys
 import tempfile
-import warnings
 from pathlib import Path
 
 import baseline
 import cpuinfo
 import numpy as np
+import sparse_graphs as sparse
 from page import rewrite, table
+from runs import RESOURCES, STAGE_HEADER, WORKERS, command, number, resources, stage_seconds
 from watch import watch
 
 import dgraphon as dg
@@ -28,10 +28,7 @@ MODELS = {
     "geometric": {"latent_dim": 2},
     "blocks": {"blocks": 5},
     "erdos-renyi": {"p": 0.3},
-    "power-law": {"exponent": 2.5, "mean_degree": 100},
 }
-STAGES = ("gram", "neighbors", "cover")
-WORKERS = ("--workers", 2, "--memory-limit", "2GB")
 # The first call pays for imports and loads the kernels, as earlier cells of a notebook have.
 LIBRARY = """
 import json, sys, time, dgraphon as dg
@@ -42,26 +39,10 @@ print(json.dumps({"seconds": time.perf_counter() - start, "provenance": result.p
 """
 
 
-def number(value):
-    return f"{value:,.0f}" if value >= 100 else f"{value:.1f}" if value >= 1 else f"{value:.2f}"
-
-
 def draw(model, n, **parameters):
     graph = dg.sample_graph(model, n, seed=11, **(parameters or MODELS[model]))
     os.sync()
     return graph
-
-
-def command(source, *options, cores=None):
-    path = source.store.folder.url if isinstance(source, dg.Graph) else source
-    run = watch(sys.executable, "-m", "dgraphon", "analyze", path, "--json", *options, cores=cores)
-    if re.search(r"paus|restart|kill", run.log, re.IGNORECASE):
-        warnings.warn(f"A worker was paused or killed:\n{run.log}", stacklevel=2)
-    return run
-
-
-def stage_seconds(output):
-    return [output["provenance"]["seconds"][stage] for stage in STAGES]
 
 
 def kernel():
@@ -94,7 +75,7 @@ def small():
             runs = [(command(file.name).seconds, watch(*script).seconds) for _ in range(3)]
         stages = stage_seconds({"provenance": result.provenance})
         rows.append([model, *(f"{x:.2f}" for x in (*stages, ours, theirs, *np.min(runs, axis=0)))])
-    header = ["Model", "Gram", "Neighbours", "Cover", "Library", "Baseline, warm"]
+    header = ["Model", *STAGE_HEADER, "Library", "Baseline, warm"]
     return table([*header, "Command", "Baseline, as a script"], rows)
 
 
@@ -115,31 +96,14 @@ def medium():
         graph, result, library, run = both_ways(model, 20_000, ())
         times, theirs = stage_seconds(library.output), baseline.extrapolated(result)
         whole = library.output["seconds"], run.seconds
-        ratios = theirs[1] / times[1], *(sum(theirs) / seconds for seconds in whole)
+        ratios = theirs[1] / times[2], *(sum(theirs) / seconds for seconds in whole)
         planned = dg.plan(graph, memory_limit="4GB").seconds
         figures = map(number, (*times, *whole, planned, sum(theirs)))
         rows.append([model, *figures, *(f"{ratio:,.0f}×" for ratio in ratios)])
-    header = ["Model", "Gram", "Neighbours", "Cover", "Library", "Command", "Planned", "Baseline"]
+    header = ["Model", *STAGE_HEADER, "Library", "Command", "Planned", "Baseline"]
     return table(
         [*header, "Neighbours vs `pdist`", "Library vs baseline", "Command vs baseline"], rows
     )
-
-
-def resources(name, graph, run, workers=2, limit="2GB", **options):
-    plan = dg.plan(graph, workers=workers, memory_limit=limit, **options)
-    sizes = run.worker_bytes, plan.peak_memory, run.client_bytes, run.scratch_bytes
-    return [name, number(run.seconds), number(plan.seconds), *map(format_bytes, sizes)]
-
-
-RESOURCES = [
-    "Job",
-    "Seconds",
-    "Planned",
-    "Worker peak",
-    "Planned",
-    "Client and scheduler",
-    "Scratch",
-]
 
 
 def large():
@@ -153,9 +117,7 @@ def large():
         print(rows[-1], used[-1], flush=True)
     header = [
         "Model",
-        "Gram",
-        "Neighbours",
-        "Cover",
+        *STAGE_HEADER,
         "Command",
         "Library",
         "BLAS",
@@ -177,16 +139,14 @@ def scaling():
     ]
     whole = runs[0].seconds / runs[1].seconds
     stages = sum(stage_seconds(runs[0].output)) / sum(stage_seconds(runs[1].output))
-    summary = f"The command is {whole:.2f}× as fast on two, and its three stages {stages:.2f}×."
+    summary = f"The command is {whole:.2f}× as fast on two, and its stages {stages:.2f}×."
     return f"{table(RESOURCES, rows)}\n\n{summary}"
 
 
-def beyond():
-    sparse = draw("power-law", 200_000, exponent=3, mean_degree=50)
-    rows = [resources("Power law, 200,000 nodes", sparse, command(sparse, *WORKERS))]
+def sampled():
     dense = draw("geometric", 300_000)
     run = command(dense, *WORKERS, "--sample", 20_000)
-    rows.append(resources("Sample of 20,000 in 300,000", dense, run, sample=20_000))
+    rows = [resources("Sample of 20,000 in 300,000", dense, run, sample=20_000)]
     found = "{value:.2f}, in {low:.2f} to {high:.2f}".format(**run.output["dimension"])
     return f"{table(RESOURCES, rows)}\n\nThe sample's dimension is {found}; the truth is 4."
 
@@ -224,7 +184,16 @@ def machine():
     )
 
 
-SECTIONS = [machine, kernel, small, medium, large, scaling, beyond, projection, ingest]
+def sparse_machine():
+    return machine()
+
+
+SECTIONS = [
+    sparse_machine,
+    *(sparse.geometric, sparse.heavy_tails, sparse.heavy_millions, sparse.hubs),
+    sparse.questions,
+    *(machine, kernel, small, medium, large, scaling, sampled, projection, ingest),
+]
 
 if __name__ == "__main__":
-    rewrite(PAGE, SECTIONS)
+    rewrite(PAGE, SECTIONS, on_request=[sparse.out_of_core, sparse.ten_million])

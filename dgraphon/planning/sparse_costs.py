@@ -21,7 +21,7 @@ class Rate(NamedTuple):
         return self.node * rows.count + self.entry * rows.entries + self.path * rows.paths
 
 
-# `python benchmarks/sparse.py fit` refits these.
+# `python benchmarks/sparse_graphs.py` refits these.
 RATES = {
     "gram": Rate(0.3e-6, 60e-9, 0),
     "neighbors": Rate(3e-6, 100e-9, 20e-9),

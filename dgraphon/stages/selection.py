@@ -10,17 +10,22 @@ from dgraphon.common import Array
 from dgraphon.stages.twins import Twins, first_twins  # noqa: F401 TRANSITION
 from dgraphon.storage.graph import GraphStore
 
+_IDS_AT_ONCE = 1 << 16
+
 
 def sample_nodes(graph: GraphStore, size: int | None, seed: int, side: str | None = None) -> Array:
     """The nodes whose ids hash lowest, so that a sample persists as a graph grows."""
     pool = graph.side(side)
     if size is None or size >= len(pool):
         return np.arange(pool.start, pool.stop)
-    names = graph.node_ids[pool.start : pool.stop].tolist()
-    texts = (f"{seed}:{name}".encode(errors="surrogatepass") for name in names)
-    digests = (hashlib.blake2b(text, digest_size=8).digest() for text in texts)
-    hashes = np.fromiter(digests, "S8", len(pool)).view("<u8")
-    return pool.start + np.sort(np.argsort(hashes, kind="stable")[:size])
+    ids, hashes = graph.node_ids[pool.start : pool.stop], np.empty(len(pool), "<u8")
+    for start in range(0, len(pool), _IDS_AT_ONCE):
+        names = ids[start : start + _IDS_AT_ONCE].tolist()
+        texts = (f"{seed}:{name}".encode(errors="surrogatepass") for name in names)
+        digests = b"".join(hashlib.blake2b(text, digest_size=8).digest() for text in texts)
+        hashes[start : start + len(names)] = np.frombuffer(digests, "<u8")
+    (low,) = np.nonzero(hashes <= np.partition(hashes, size - 1)[size - 1])
+    return pool.start + np.sort(low[np.argsort(hashes[low], kind="stable")[:size]])
 
 
 @dataclass(frozen=True)
