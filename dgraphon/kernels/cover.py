@@ -9,7 +9,7 @@ from typing import NamedTuple
 
 from dgraphon.common import Array
 from dgraphon.kernels.heap import INDEX, replace_top
-from dgraphon.kernels.jit import tight_kernel
+from dgraphon.kernels.jit import inner_kernel, tight_kernel
 from dgraphon.kernels.simd import (
     LANES,
     add,
@@ -62,7 +62,7 @@ class SentBalls(NamedTuple):
     members: Array
 
 
-@tight_kernel
+@inner_kernel
 def _fill_block(strips: Array, base: int, first: int, row: int, balls: OpenBalls) -> None:
     """Put in the block the distances of the wanted rows, and after them each row's least.
 
@@ -114,7 +114,7 @@ def count_gains(columns: Strips, balls: OpenBalls, gains: Array) -> None:
                 store(gains, at, add(total, convert(count, total)))
 
 
-@tight_kernel
+@inner_kernel
 def _flush(spare: Array, lanes: int, cursors: Array, at: int, word: int, out: Array) -> None:
     while lanes:
         lane = lowest_bit(lanes)
@@ -169,7 +169,7 @@ def extract_balls(columns: Strips, balls: OpenBalls, extraction: Extraction) -> 
                     _flush(spare, as_bits, cursors, at, current, out)
 
 
-@tight_kernel
+@inner_kernel
 def _gain(members: Array, start: int, size: int, uncovered: Array) -> int:
     gain = 0
     if size < len(uncovered):

@@ -35,13 +35,25 @@ def tight_kernel(function: F) -> F:
     return _compile(function, _nrt=False)
 
 
+def inner_kernel(function: F) -> F:
+    """A tight kernel that only other kernels call. With no way in from Python, it compiles fast."""
+    return _compile(function, _nrt=False, no_cpython_wrapper=True)
+
+
 def float_kernel(function: F) -> F:
     """A kernel whose sums the compiler may reorder, so that they vectorise."""
     return _compile(function, fastmath=True)
 
 
 def _compile(function: F, **options: bool) -> F:
-    dispatcher = numba.njit(nogil=True, error_model="numpy", **options)(function)
+    dispatcher = numba.njit(nogil=True, error_model="numpy", no_cfunc_wrapper=True, **options)(
+        function
+    )
+    # A variable that starts as a constant would otherwise get a compilation of its own.
+    template = dispatcher.get_call_template
+    dispatcher.get_call_template = lambda args, names: template(
+        tuple(map(numba.types.unliteral, args)), names
+    )
     # A user's function can change while the package's sources stay the same.
     if function.__module__.startswith(__package__) and function.__closure__ is None:
         dispatcher._cache = _Cache(function)

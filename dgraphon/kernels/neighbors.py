@@ -10,7 +10,7 @@ from typing import Any, NamedTuple
 
 from dgraphon.common import Array
 from dgraphon.kernels.heap import INDEX, replace_top
-from dgraphon.kernels.jit import tight_kernel
+from dgraphon.kernels.jit import inner_kernel, tight_kernel
 from dgraphon.kernels.simd import (
     LANES,
     add,
@@ -89,7 +89,7 @@ def evaluate(columns: Strips, pairs: Pairs, markers: Array, peaks: Array) -> Non
                 _keep_best(peaks, peak + a, where_less(own, skips, own, zero), strips, at, first)
 
 
-@tight_kernel
+@inner_kernel
 def _keep_best(kept: Array, slot: int, score: Any, strips: Array, at: int, first: int) -> None:
     if less(splat(item(kept, slot) >> 48, score), score):
         top = largest(score)
@@ -97,7 +97,7 @@ def _keep_best(kept: Array, slot: int, score: Any, strips: Array, at: int, first
         put(kept, slot, min(top, MAX_SCORE) << 48 | (first + lane) << 24 | item(strips, at + lane))
 
 
-@tight_kernel
+@inner_kernel
 def _raise_bound(strips: Array, base: int, markers: Array, at: int, skips: Any, bound: Any) -> Any:
     for w in range(MARKER_STEP):
         marker = item(markers, at + w)

@@ -5,7 +5,7 @@ from typing import NamedTuple
 import numpy as np
 
 from dgraphon.common import Array
-from dgraphon.kernels.jit import tight_kernel
+from dgraphon.kernels.jit import inner_kernel, tight_kernel
 from dgraphon.kernels.simd import item, prefetch, put
 
 # Lists whose first lines are asked for before the one that is being read.
@@ -46,7 +46,7 @@ def new_row(size: int) -> Row:
     return Row(np.zeros(size, np.uint32), np.empty(size + 1, np.uint32))
 
 
-@tight_kernel
+@inner_kernel
 def fetch_columns(paths: Paths, node: int) -> None:
     """Ask the memory for the beginnings of a node's first columns, all at once."""
     (row_starts, middles), (starts, ends), _ = paths
@@ -74,6 +74,7 @@ def count_row(paths: Paths, node: int, row: Row) -> int:
             prefetch(ends, item(starts, item(middles, edge + _AHEAD)) + 15)
         middle = item(middles, edge)
         for at in range(item(starts, middle), item(starts, middle + 1)):
+            prefetch(counts, item(ends, min(at + _AHEAD, len(ends) - 1)))
             end = item(ends, at)
             count = item(counts, end)
             put(nodes, size, end)
@@ -83,7 +84,7 @@ def count_row(paths: Paths, node: int, row: Row) -> int:
     return size
 
 
-@tight_kernel
+@inner_kernel
 def look_ahead(paths: Paths, nodes: Array, at: int) -> None:
     """Ask the memory for the lists of the nodes after nodes[at]. Each step needs the one before."""
     (row_starts, middles), starts = paths.rows, paths.columns.starts
@@ -99,7 +100,7 @@ def look_ahead(paths: Paths, nodes: Array, at: int) -> None:
             prefetch(starts, item(middles, edge))
 
 
-@tight_kernel
+@inner_kernel
 def clear_row(row: Row, size: int) -> None:
     for at in range(size):
         put(row.counts, item(row.nodes, at), 0)

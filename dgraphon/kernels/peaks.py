@@ -7,7 +7,7 @@ first. p(i) is the highest count. A *key* is f << 32 | j, or a lower bound on it
 
 from dgraphon.common import Array
 from dgraphon.kernels.heap import INDEX
-from dgraphon.kernels.jit import tight_kernel
+from dgraphon.kernels.jit import inner_kernel, tight_kernel
 from dgraphon.kernels.paths import Lists, Paths, Row, count_row, look_ahead
 from dgraphon.kernels.simd import LANES, add_mask, item, load, put, splat, store
 
@@ -45,12 +45,12 @@ def find_peaks(paths: Paths, nodes: Array, cheapness: Array, row: Row, out: Arra
                 needed = max(lowest >> COUNT_SHIFT, 2) if lowest else 0
 
 
-@tight_kernel
+@inner_kernel
 def height(peaks: Array, node: int, rank: int) -> int:
-    return item(peaks, node * peaks.shape[1] + rank) >> COUNT_SHIFT
+    return int(item(peaks, node * peaks.shape[1] + rank)) >> COUNT_SHIFT
 
 
-@tight_kernel
+@inner_kernel
 def peaks_above(peaks: Array, node: int, floor: int) -> int:
     count = 0
     for t in range(peaks.shape[1]):
@@ -62,7 +62,10 @@ def peaks_above(peaks: Array, node: int, floor: int) -> int:
 def choose_anchors(peaks: Array, nodes: Array, floors: Array, out: Array) -> None:
     """Per node, its highest peak above the floor that costs at most four times the cheapest."""
     for a in range(len(nodes)):
-        base, above = item(nodes, a) * peaks.shape[1], peaks_above(peaks, item(nodes, a), floors[a])
+        node = item(nodes, a)
+        # An anchor of count 1 rules out only f = 0, which a higher one does as well.
+        floor = max(floors[a], height(peaks, node, 0) > 1)
+        base, above = node * peaks.shape[1], peaks_above(peaks, node, floor)
         cheapest, out[a] = 0, NO_ANCHOR
         for t in range(above):
             cheapest = max(cheapest, item(peaks, base + t) >> 32 & 255)
@@ -71,7 +74,7 @@ def choose_anchors(peaks: Array, nodes: Array, floors: Array, out: Array) -> Non
                 out[a] = item(peaks, base + t)
 
 
-@tight_kernel
+@inner_kernel
 def bound_by_peak(peak: int, own_height: int, i: int, own: Array) -> int:
     """What a peak of j says of f(i,j), given i's peak of the same rank and i's row of G.
 
@@ -82,7 +85,7 @@ def bound_by_peak(peak: int, own_height: int, i: int, own: Array) -> int:
     return max(abs(count - own_height), in_column)
 
 
-@tight_kernel
+@inner_kernel
 def bound_by_peaks(peaks: Array, own: Array, i: int, key: int, limit: int) -> int:
     """Raise a pair's key by j's peaks: by all of them, unless it reaches the limit."""
     j, bound, width = key & INDEX, key >> 32, peaks.shape[1]
@@ -95,7 +98,7 @@ def bound_by_peaks(peaks: Array, own: Array, i: int, key: int, limit: int) -> in
     return bound << 32 | j
 
 
-@tight_kernel
+@inner_kernel
 def marking_cost(rows: Lists, peaks: Array, i: int, used: int) -> int:
     cost = 0
     for t in range(used):
@@ -104,7 +107,7 @@ def marking_cost(rows: Lists, peaks: Array, i: int, used: int) -> int:
     return cost
 
 
-@tight_kernel
+@inner_kernel
 def set_marks(rows: Lists, peaks: Array, i: int, used: int, on: bool, marks: Array) -> None:
     """Set bit t of marks[column of A] where the node of i's peak t has a one; or clear them."""
     for t in range(used):
@@ -114,7 +117,7 @@ def set_marks(rows: Lists, peaks: Array, i: int, used: int, on: bool, marks: Arr
             put(marks, middle, (item(marks, middle) | 1 << t) * on)
 
 
-@tight_kernel
+@inner_kernel
 def bound_by_marks(rows: Lists, peaks: Array, i: int, used: int, key: int, marks: Array) -> int:
     """Raise a pair's key by i's peaks, against j's counts in those columns.
 

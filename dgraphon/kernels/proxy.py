@@ -1,10 +1,8 @@
 """The proxy f(i,j) on a sparse graph, from the columns of A that only one of the two nodes has."""
 
-import numpy as np
-
 from dgraphon.common import Array
 from dgraphon.kernels.heap import INDEX
-from dgraphon.kernels.jit import tight_kernel
+from dgraphon.kernels.jit import inner_kernel, tight_kernel
 from dgraphon.kernels.paths import Lists, Paths, Row, fetch_columns
 from dgraphon.kernels.simd import item, put
 
@@ -14,7 +12,7 @@ _ZERO = 1 << 30
 _TALL, _LOOKUP = 200, 30
 
 
-@tight_kernel
+@inner_kernel
 def proxy(paths: Paths, i: int, j: int, floor: int, limit: int, row: Row, tall: Array) -> int:
     """The larger of f(i,j) and `floor`; or, if that reaches `limit`, any value between the two.
 
@@ -64,14 +62,14 @@ def proxy(paths: Paths, i: int, j: int, floor: int, limit: int, row: Row, tall: 
 
 @tight_kernel
 def proxies(paths: Paths, nodes: Array, others: Array, row: Row, tall: Array, out: Array) -> None:
-    """Put f(nodes[pair], others[pair]) in out[pair]."""
+    """Raise out[pair], a lower bound, to f(nodes[pair], others[pair])."""
     for a in range(len(out)):
         out[a] = proxy(
-            paths, item(nodes, a), item(others, a), np.int64(0), np.int64(INDEX), row, tall
+            paths, item(nodes, a), item(others, a), item(out, a), item(out, a) + INDEX, row, tall
         )
 
 
-@tight_kernel
+@inner_kernel
 def _walk(columns: Lists, column: int, row: Row, size: int) -> int:
     """Add a column of i to the differences, or take off one of j; return how many are listed."""
     (starts, ends), (counts, nodes), step = columns, row, 2 * (column & 1) - 1
@@ -84,7 +82,7 @@ def _walk(columns: Lists, column: int, row: Row, size: int) -> int:
     return size
 
 
-@tight_kernel
+@inner_kernel
 def _look_up(columns: Lists, tall: Array, k: int) -> int:
     """What the hubs' columns add to the difference at node k, by bisection."""
     total = 0

@@ -15,7 +15,7 @@ from typing import NamedTuple
 from dgraphon.common import Array
 from dgraphon.kernels.distance import distance
 from dgraphon.kernels.heap import INDEX, replace_top
-from dgraphon.kernels.jit import tight_kernel
+from dgraphon.kernels.jit import inner_kernel, tight_kernel
 from dgraphon.kernels.paths import Lists, Paths, Row, count_row, look_ahead
 from dgraphon.kernels.simd import item, prefetch, put
 
@@ -24,7 +24,7 @@ MAX_LEVELS = (1 << 32 - NODE_BITS) - 1
 # Centres that share one place in the heap.
 BLOCK = 32
 _NODE = (1 << NODE_BITS) - 1
-_distance = tight_kernel(distance)
+_distance = inner_kernel(distance)
 
 
 class Levels(NamedTuple):
@@ -118,7 +118,7 @@ def survey_rows(paths: Paths, nodes: Array, levels: Levels, row: Row, out: Surve
     return written
 
 
-@tight_kernel
+@inner_kernel
 def _levels_that_fit(entries: Array, room: int, lengths: Array) -> int:
     """How many of the lowest levels of a near list fit in the room. All of them do not."""
     lengths[:] = 0
@@ -151,7 +151,7 @@ def list_exceptions(source: Source, j: int) -> int:
         size += (_distance(norm, other, item(counts, i)) <= threshold) & (norm + other > threshold)
         put(counts, i, 0)
     put(found, size, j)
-    return size + (2 * norm > threshold)
+    return int(size + (2 * norm > threshold))
 
 
 @tight_kernel
@@ -165,12 +165,12 @@ def add_gains(source: Source, nodes: Array, weights: Array, sign: int, gains: Ar
             put(gains, j, item(gains, j) + weight)
 
 
-@tight_kernel
+@inner_kernel
 def _base(up_to: Array, room: int) -> int:
     return item(up_to, min(room, len(up_to) - 1)) if room >= 0 and len(up_to) else 0
 
 
-@tight_kernel
+@inner_kernel
 def _best_of_block(gains: Array, norms: Array, up_to: Array, threshold: int, first: int) -> int:
     key = 0
     if len(up_to) and item(up_to, len(up_to) - 1):
@@ -183,7 +183,7 @@ def _best_of_block(gains: Array, norms: Array, up_to: Array, threshold: int, fir
     return key
 
 
-@tight_kernel
+@inner_kernel
 def _accumulate(values: Array, out: Array) -> None:
     total = 0
     for k in range(len(out)):

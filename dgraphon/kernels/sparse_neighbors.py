@@ -8,7 +8,7 @@ from typing import NamedTuple
 
 from dgraphon.common import Array
 from dgraphon.kernels.heap import INDEX
-from dgraphon.kernels.jit import tight_kernel
+from dgraphon.kernels.jit import inner_kernel, tight_kernel
 from dgraphon.kernels.paths import Lists, Paths, Row, clear_row, count_row, look_ahead
 from dgraphon.kernels.peaks import (
     COUNT_SHIFT,
@@ -76,7 +76,7 @@ class _Scan(NamedTuple):
     """One node's way through the room's column."""
 
     i: int
-    count: int  # G[i, anchor], or 0
+    common: int  # G[i, anchor], or 0
     floor: int
     length: int  # of the column
     ascending: bool  # whether its equal counts are in order
@@ -112,7 +112,7 @@ def search(paths: Paths, known: Landscape, queries: Queries, room: Room, later: 
     return postponed
 
 
-@tight_kernel
+@inner_kernel
 def _try_candidates(
     paths: Paths,
     known: Landscape,
@@ -127,7 +127,7 @@ def _try_candidates(
     i, peaks, own, waiting = scan.i, known.peaks, room.own.counts, room.waiting
     last = peaks.shape[1] - 1
     frontier, queries.frontiers[a] = queries.frontiers[a], FINISHED
-    limit = min(queries.best[a], scan.count << 32 if scan.count else _NO_LIMIT)
+    limit = min(queries.best[a], scan.common << 32 if scan.common else _NO_LIMIT)
     # Marks are set once evaluations would cost more than they do. They need all the lists.
     used, has_marks, quota = peaks_above(peaks, i, scan.floor), False, later.quota
     credit = _NO_LIMIT if quota else marking_cost(paths.rows, peaks, i, used)
@@ -135,7 +135,7 @@ def _try_candidates(
     at, group = 0, len(waiting) if quota else _FIRST_GROUP
     # Column k says nothing about the pair (i, k), which is a candidate too.
     put(waiting, 0, scan.floor << 32 | queries.anchors[a] & INDEX)
-    gathered = int(scan.count > 0)
+    gathered = int(scan.common > 0)
     while (at < scan.length or gathered) and queries.frontiers[a] == FINISHED:
         at, gathered = _gather(known, scan, limit, room, at, gathered, group)
         group, kept = min(2 * group, _LAST_GROUP), 0
@@ -180,7 +180,7 @@ def _try_candidates(
     return postponed
 
 
-@tight_kernel
+@inner_kernel
 def _gather(
     known: Landscape, scan: _Scan, limit: int, room: Room, at: int, gathered: int, group: int
 ) -> tuple[int, int]:
@@ -189,7 +189,7 @@ def _gather(
     while at < scan.length and gathered < group:
         value = item(column, at) >> 32
         end = item(room.ends, value) if value else scan.length
-        bound = max(scan.floor, abs(value - scan.count))
+        bound = max(scan.floor, abs(value - scan.common))
         while at < end and gathered < group:
             j = item(column, at) & INDEX
             if bound << 32 | j * scan.ascending >= limit:
@@ -204,7 +204,7 @@ def _gather(
     return at, gathered
 
 
-@tight_kernel
+@inner_kernel
 def _raise_by_marks(
     rows: Lists, peaks: Array, i: int, used: int, limit: int, room: Room, gathered: int
 ) -> int:
@@ -219,15 +219,15 @@ def _raise_by_marks(
     return kept
 
 
-@tight_kernel
+@inner_kernel
 def _lowest(keys: Array, count: int) -> int:
     lowest = item(keys, 0)
     for w in range(count):
         lowest = min(lowest, item(keys, w))
-    return lowest
+    return int(lowest)
 
 
-@tight_kernel
+@inner_kernel
 def _keep_between(keys: Array, count: int, low: int, high: int) -> int:
     kept = 0
     for w in range(count):
@@ -237,7 +237,7 @@ def _keep_between(keys: Array, count: int, low: int, high: int) -> int:
     return kept
 
 
-@tight_kernel
+@inner_kernel
 def _list_column(paths: Paths, anchor: int, ascending: bool, room: Room) -> int:
     """Fill the room's column and ends; return its size. Equal counts are `ascending`, if asked."""
     (counts, nodes), column, ends, bitmap = room.other, room.column, room.ends, room.bitmap
@@ -272,7 +272,7 @@ def _list_column(paths: Paths, anchor: int, ascending: bool, room: Room) -> int:
     return size
 
 
-@tight_kernel
+@inner_kernel
 def _first_guess(known: Landscape, i: int) -> int:
     """f(i,j) ≤ max(p(i), p(j)): the key of the first other node whose p is no higher, if any."""
     p = height(known.peaks, i, 0)
@@ -282,7 +282,7 @@ def _first_guess(known: Landscape, i: int) -> int:
     return _NO_LIMIT
 
 
-@tight_kernel
+@inner_kernel
 def _list_ties(known: Landscape, i: int, size: int, best: int, room: Room) -> int:
     """List in the room's column the nodes before the best that may have f = p(i); count them.
 

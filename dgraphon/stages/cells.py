@@ -47,7 +47,7 @@ def _nearest_by_lists(
         by_column = transposed(lists, graph.n_columns)
         for down, rows in read_lists(graph, nodes):
             lower_keys(rows, by_column, center_keys[across], row, keys[down])
-    return keys & INDEX
+    return np.asarray(keys & INDEX)
 
 
 def _nearest_by_blocks(

@@ -62,7 +62,7 @@ def list_paths(runner: Runner, selection: Selection) -> None:
 def cut(costs: Array, parts: int) -> Array:
     """Where each of so many runs of about equal cost starts, and where the last one ends."""
     before = offsets(costs + 1)
-    return np.searchsorted(before, before[-1] * np.arange(parts + 1) // parts)
+    return np.asarray(np.searchsorted(before, before[-1] * np.arange(parts + 1) // parts))
 
 
 def _list_rows(task: Task) -> None:

@@ -138,18 +138,18 @@ def _follow_anchors(
     for batch in fitting(source.shares(queries.nodes) + source.shares(columns)):
         some = _take(queries, batch)
         each = 0 if source.is_whole else max(1, min(quota, _MAX_POSTPONED // len(some.nodes)))
-        later = Postponed(*np.empty((2, each * len(some.nodes)), np.int64), each)
+        pairs, commons = np.empty((2, each * len(some.nodes)), np.int64)
         paths = source.hold(np.append(some.nodes, columns[batch]))
-        count = search(paths, known, some, room, later)
+        count = search(paths, known, some, room, Postponed(pairs, commons, each))
         del paths
-        _evaluate(source, some, later.pairs[:count], later.commons[:count], room)
+        _evaluate(source, some, pairs[:count], commons[:count], room)
 
 
 def _evaluate(
     source: PathSource, queries: Queries, pairs: Array, commons: Array, room: Room
 ) -> None:
     which, others = pairs >> 32, pairs & INDEX
-    nodes, values = queries.nodes[which], np.empty(len(pairs), np.int64)
+    nodes, values = queries.nodes[which], np.zeros(len(pairs), np.int64)
     for batch in fitting(source.shares(nodes) + source.shares(others)):
         paths = source.hold(np.append(nodes[batch], others[batch]))
         proxies(paths, nodes[batch], others[batch], room.other, room.tall, values[batch])
