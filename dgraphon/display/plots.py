@@ -1,25 +1,21 @@
 """Plots of results. Each draws on the matplotlib axes that it is given."""
 
 import io
-from collections.abc import Sequence
 from typing import Any
 
 import matplotlib
-import numpy as np
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 from matplotlib.ticker import FuncFormatter, LogLocator, NullLocator
 
-from dgraphon.common import Array, spread
+from dgraphon.common import Array
 from dgraphon.display import charts
 from dgraphon.display.charts import BLUE, GREY, RED
 from dgraphon.display.minkowski import answer
-from dgraphon.display.text import count, printable
+from dgraphon.display.text import printable
 from dgraphon.inference.packing import PackingTest
 from dgraphon.inference.paper import ratio_curve
 from dgraphon.results.findings import Findings
-
-_NAMED_RUNS, _NAME = 8, 24
 
 
 def literal(text: object) -> str:
@@ -73,37 +69,6 @@ def draw(axes: Axes, chart: charts.Chart) -> None:
         if axis.log:
             log_axis(axes, name, axis.title)
     finish(axes)
-
-
-def comparison_figure(
-    results: Sequence[Findings], names: Sequence[str], changed: Sequence[bool]
-) -> Figure:
-    figure = Figure(figsize=(10, 4), layout="constrained")
-    curves, history = figure.subplots(1, 2)
-    names = [literal(name if len(name) <= _NAME else f"…{name[-_NAME:]}") for name in names]
-    named = spread(len(results), _NAMED_RUNS)
-    colours = matplotlib.colormaps["viridis"](np.linspace(0.85, 0, len(results)))
-    for k, (result, colour) in enumerate(zip(results, colours, strict=True)):
-        curves.plot(result.grid, result.grid_covering_numbers, color=colour)
-        dimension = result.dimension
-        if dimension.value:
-            history.plot([k, k], [dimension.low, dimension.high], color=colour)
-            history.plot(k, dimension.value, "o", color=colour)
-        if dimension.verdict != "resolved":
-            note = count(result.blocks, "block") if result.blocks else dimension.verdict
-            place = history.get_xaxis_transform()
-            history.text(k, 0.03, note, transform=place, rotation=90, ha="center", size="small")
-        if changed[k]:
-            history.axvspan(k - 0.5, k + 0.5, color=RED, alpha=0.12, lw=0)
-    log_axis(curves, "x", "radius ε")
-    log_axis(curves, "y", "number of balls")
-    # Given this way, a name that starts with an underscore is not hidden.
-    finish(curves, [curves.lines[k] for k in named], [names[k] for k in named])
-    history.set_xticks(named, [names[k] for k in named], rotation=30, ha="right")
-    history.set(xlim=(-0.5, len(results) - 0.5), ylim=(0, max(1, history.get_ylim()[1])))
-    history.set(ylabel="dimension, with its 90% interval", title="Shaded: changed" * any(changed))
-    history.spines[["top", "right"]].set_visible(False)
-    return figure
 
 
 def figure1(result: Findings, true_covering_numbers: Array) -> Figure:

@@ -9,7 +9,7 @@ from dgraphon.common import Array, spread
 from dgraphon.display.charts import SHADE, Axis, Chart
 
 Figure = dict[str, Any]
-_SYMBOLS = {
+_SYMBOLS: dict[str, dict[str, Any]] = {
     "": {},
     ".": {"size": 5},
     "o": {"size": 10},
@@ -122,4 +122,4 @@ def _heat_map(trace: dict[str, Any], order: Array, noun: str) -> Figure:
 
 def _numbers(values: Array) -> Any:
     """Nested lists, with null where there is no number."""
-    return np.where(np.isfinite(values), np.round(values, 7).astype(object), None).tolist()
+    return np.ma.masked_invalid(np.round(values, 7)).tolist()

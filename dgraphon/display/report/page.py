@@ -8,7 +8,6 @@ from collections.abc import Callable, Mapping
 from importlib import resources
 from typing import Any, NamedTuple
 
-import jinja2
 import numpy as np
 from plotly.offline import get_plotlyjs
 
@@ -16,6 +15,7 @@ from dgraphon.common import Array
 from dgraphon.display import charts, minkowski, summaries, text
 from dgraphon.display.report import figures, groups, metadata
 from dgraphon.display.report.node_map import node_map
+from dgraphon.display.templates import environment
 from dgraphon.inference.packing import PackingTest
 from dgraphon.results.findings import BlockModel, Findings
 
@@ -47,7 +47,9 @@ def page(result: Findings, read: Readings, own: metadata.Metadata | None = None)
         members = groups.table(found, ids, read.degrees, own)
     library = get_plotlyjs().encode()
     script = resources.files(__package__).joinpath("page.js").read_text(encoding="utf-8")
-    return _template().render(
+    template = environment(__package__).get_template("page.html")
+    return template.render(
+        lopsided=summaries.lopsided,
         result=result,
         found=found,
         read=read,
@@ -67,20 +69,6 @@ def page(result: Findings, read: Readings, own: metadata.Metadata | None = None)
         library=_deflated(library),
         data=_deflated(json.dumps(data, allow_nan=False).encode()),
     )
-
-
-def _template() -> jinja2.Template:
-    environment = jinja2.Environment(
-        loader=jinja2.PackageLoader(__package__, "."),
-        autoescape=True,
-        undefined=jinja2.StrictUndefined,
-        finalize=lambda value: value if hasattr(value, "__html__") else text.printable(value),
-        trim_blocks=True,
-        lstrip_blocks=True,
-    )
-    environment.filters.update(table=text.table_html, facts=text.facts_html, count=text.count)
-    environment.globals.update(lopsided=summaries.lopsided)
-    return environment.get_template("page.html")
 
 
 def _deflated(data: bytes) -> str:
