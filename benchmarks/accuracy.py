@@ -1,233 +1,141 @@
-"""Measure everything in docs/accuracy.md, and rewrite its tables.
+"""Measure everything in docs/accuracy.md and docs/latent.md, and rewrite their tables.
 
     python benchmarks/accuracy.py [SECTION ...]
 
-All sections take about 10 minutes on one core.
+The sections of this file take about 15 minutes on one core, less once the graphs are cached. The
+four `latent_*` ones are in `latent_accuracy.py`; the last two of those need $DGRAPHON_NETWORKS.
 """
 
 import functools
+import os
+import sys
 from collections import Counter
 from pathlib import Path
 
-import accuracy_cases as cases
+import accuracy_blocks
+import accuracy_families as families
+import latent_accuracy
 import numpy as np
+from accuracy_graphs import LARGE, SIZES, cases, profile_of
 from page import rewrite, table
-from scipy.optimize import linear_sum_assignment
 
 import dgraphon as dg
+from dgraphon.inference.dimension import estimate_dimension
+from dgraphon.models import make_model
 
 PAGE = Path(__file__).parents[1] / "docs" / "accuracy.md"
-SEEDS = range(600, 605)
-SIZES = (2000, 10_000)
-GROUPS = {
-    "Reference models": cases.TUNED,
-    "Reference models, held out": cases.HELD_OUT,
-    "Other spaces": cases.OTHER_SPACES,
-    "Other spaces, held out": cases.HELD_OUT_SPACES,
-}
-MODELS = {
-    label: (model, rho)
-    for group in (*GROUPS.values(), cases.HOLDER, cases.MIXED)
-    for label, model, rho in group
-}
+# `calibrate.py` has draws 0 to 2.
+DRAWS = (10, 11, 12)
+# The families that are measured at the large size too, and with more draws.
+HEADLINE = [*families.REFERENCE, "Hölder"]
 
 
-def analyze(model, n, seed, rho=1.0, **options):
-    """The analysis is never told rho."""
-    graph = dg.sample_graph(model, n, seed=seed, rho=rho, progress=False)
-    return dg.analyze(graph, progress=False, **options)
+def verdict(profile):
+    """As `analyze` gives it. The covers would only add the paper's ratio and the radii."""
+    return estimate_dimension(profile, np.ones(1), np.ones(1, int), rho=1.0)
 
 
 @functools.cache
-def runs(label, n):
-    """(truth, estimate) for each seed. Here rho is given, which only the paper's ratio needs."""
-    model, rho = MODELS[label]
-    graphs = (dg.sample_graph(model, n, seed=seed, rho=rho, progress=False) for seed in SEEDS)
-    return [(model.dimension, dg.analyze(g, rho=rho, progress=False).dimension) for g in graphs]
+def judged(case):
+    return case.model.dimension, verdict(case.profile())
 
 
-def valued(found):
-    return [(truth, d) for truth, d in found if d.value is not None]
+def graphs_of(names):
+    chosen = []
+    for name in names:
+        chosen += cases([name], SIZES, DRAWS[: 2 if name in families.HELD_OUT else 1])
+        chosen += cases([name], [2000], DRAWS[1:]) if name in families.REFERENCE else []
+        chosen += cases([name], [LARGE], DRAWS) if name in HEADLINE else []
+    return chosen
 
 
-def percent(values, average=np.mean):
+def percent(values, average=np.mean, digits=1):
     values = list(values)
-    return f"{average(values):.1%}" if values else "–"
+    return f"{average(values):.{digits}%}" if values else "–"
 
 
-def held(found):
-    return f"{sum(d.low <= truth <= d.high for truth, d in valued(found))} of {len(valued(found))}"
+def score(chosen, digits=1):
+    """The number of graphs and of values, the mean error, and the share of intervals that hold."""
+    given = [(truth, d) for truth, d in map(judged, chosen) if d.value is not None]
+    errors = percent((abs(d.value / truth - 1) for truth, d in given), digits=digits)
+    held = percent((d.low <= truth <= d.high for truth, d in given), digits=digits)
+    return [len(chosen), len(given), errors, held]
 
 
-def mean(found, field="value"):
-    values = [getattr(d, field) for _, d in found if getattr(d, field) is not None]
-    return f"{np.mean(values):.2f}" if values else "–"
-
-
-def verdicts(dimensions):
-    return ", ".join(
-        f"{k} {verdict}" for verdict, k in Counter(d.verdict for d in dimensions).most_common()
-    )
+SCORES = ["Graphs", "Values", "Mean error", "Intervals that hold"]
 
 
 def summary():
-    header = ["Graphs", "Nodes", "Runs", "With a value", "Mean error", "Paper's ratio"]
-    header += ["Interval holds the truth", "Median half-width", "Called mixed"]
+    groups = {
+        "All families": graphs_of(families.FITTED | families.HELD_OUT),
+        "Fitted families": graphs_of(families.FITTED),
+        "Held-out families": graphs_of(families.HELD_OUT),
+        "Reference models, 2,000 nodes": cases(families.REFERENCE, [2000], DRAWS),
+        "Reference models, 10,000 nodes": cases(families.REFERENCE, [LARGE], DRAWS),
+        "The same with Hölder": cases(HEADLINE, [LARGE], DRAWS),
+    }
     rows = []
-    for name, group in GROUPS.items():
-        for n in SIZES:
-            found = [run for label, _, _ in group for run in runs(label, n)]
-            given = valued(found)
-            rows.append(
-                [
-                    name,
-                    f"{n:,}",
-                    len(found),
-                    percent(d.value is not None for _, d in found),
-                    percent(abs(d.value / truth - 1) for truth, d in given),
-                    percent(abs(d.paper / truth - 1) for truth, d in given if d.paper),
-                    percent(d.low <= truth <= d.high for truth, d in given),
-                    percent(
-                        ((d.high - d.low) / 2 / d.value for _, d in given if d.value), np.median
-                    ),
-                    sum(d.verdict == "mixed" for _, d in found),
-                ]
-            )
-    return table(header, rows)
+    for name, chosen in groups.items():
+        found = list(map(judged, chosen))
+        given = [(truth, d) for truth, d in found if d.value is not None]
+        bounds = [d.low <= truth for truth, d in found if d.value is None and d.low]
+        widths = ((d.high - d.low) / 2 / d.value for _, d in given if d.value)
+        far_off = sum(abs(d.value / truth - 1) > 0.25 for truth, d in given)
+        true_bounds = f"{sum(bounds)} of {len(bounds)}" if bounds else "–"
+        rows.append([name, *score(chosen), percent(widths, np.median), far_off, true_bounds])
+    return table(["", *SCORES, "Median half-width", "Off by over 25%", "True bounds"], rows)
 
 
-def by_model(group, extra):
-    header = ["Model", "Truth"]
-    for n in SIZES:
-        header += [f"Value, n = {n:,}", "Held", extra[0]]
-    rows = []
-    for label, model, _ in group:
-        cells = (
-            [mean(found), held(found), extra[1](found)] for found in (runs(label, n) for n in SIZES)
-        )
-        rows.append([label, f"{model.dimension:.3g}", *(cell for part in cells for cell in part)])
-    return table(header, rows)
+def by_family(names):
+    return table(["Family", *SCORES], [[name, *score(graphs_of([name]), 0)] for name in names])
 
 
-def models():
-    paper = "Paper", functools.partial(mean, field="paper")
-    return "\n\n".join(f"### {name}\n\n{by_model(group, paper)}" for name, group in GROUPS.items())
+def fitted():
+    return by_family(families.FITTED)
 
 
-VERDICTS = "Verdicts", lambda found: verdicts(d for _, d in found)
-
-
-def holder():
-    return by_model(cases.HOLDER, VERDICTS)
-
-
-def mixed():
-    return by_model(cases.MIXED, VERDICTS)
-
-
-def recovered(graph, result):
-    """The share of nodes whose label is their block, under the best matching of the two."""
-    labels = result.labels(result.dimension.block_radius)
-    counts = np.zeros((graph.latent.max() + 1, labels.max() + 1))
-    np.add.at(counts, (graph.latent, labels), 1)
-    return counts[linear_sum_assignment(counts, maximize=True)].sum() / graph.n_nodes
+def held_out():
+    return by_family(families.HELD_OUT)
 
 
 def blocks():
     rows = []
-    for count in (1, 2, 3, 5, 8, 12, 16, 20):
-        rows.append([count])
-        for equal in (True, False):
-            graphs = [dg.sample_graph(cases.blocks(count, equal), 5000, seed=s) for s in SEEDS]
-            results = [(graph, dg.analyze(graph, progress=False)) for graph in graphs]
-            right = [recovered(*pair) for pair in results if pair[1].blocks == count]
-            rows[-1] += [f"{len(right)} of {len(graphs)}", percent(right, np.min)]
-    labels = "Labels right, worst run"
-    return table(["Blocks", "Found, equal sizes", labels, "Found, unequal sizes", labels], rows)
+    for name in accuracy_blocks.FAMILIES:
+        chosen = cases([name], SIZES, DRAWS[:1])
+        found = [(case.model.blocks, judged(case)[1]) for case in chosen]
+        right = sum(d.blocks == truth for truth, d in found)
+        silent = sum(d.low is None for _, d in found)
+        rows.append([name, len(found), right, silent, len(found) - right - silent])
+    return table(["Family", "Graphs", "Right count", "No answer", "Other"], rows)
 
 
-def erdos_renyi():
-    sizes, rows = (500, 2000, 5000), []
-    for setting in (2, 5, 20, 0.02, 0.05, 0.1, 0.3, 0.7, 0.98):
-        rows.append([f"mean degree {setting}" if setting > 1 else f"p = {setting}"])
-        for n in sizes:
-            model = cases.make_model("erdos-renyi", p=setting / n if setting > 1 else setting)
-            found = [analyze(model, n, seed).dimension for seed in SEEDS]
-            wrong = sum(d.blocks not in (None, 1) for d in found)
-            rows[-1].append(verdicts(found) + (f" ({wrong} with over one block)" if wrong else ""))
-    return table(["Density", *(f"n = {n:,}" for n in sizes)], rows)
-
-
-STRESSED = [
-    cases.case("geometric", latent_dim=1),
-    cases.case("geometric", latent_dim=2),
-    cases.case("gaussian", latent_dim=2),
-]
-
-
-def stress(title, settings, estimate):
-    """One row per setting and one column per model, from `estimate(model, setting, seed)`."""
-    rows = []
-    for setting in settings:
-        rows.append([setting])
-        for _, model, _ in STRESSED:
-            found = [(model.dimension, estimate(model, setting, seed)) for seed in SEEDS]
-            rows[-1].append(f"{mean(found)} ({held(found)})" if valued(found) else "unresolved")
-    return table([title, *(f"{label}: {m.dimension:g}" for label, m, _ in STRESSED)], rows)
-
-
-def thinning():
-    rates = (1, 0.7, 0.5, 0.35, 0.25, 0.15, 0.1, 0.05, 0.01)
-    return stress("ρ", rates, lambda model, rho, seed: analyze(model, 4000, seed, rho).dimension)
-
-
-def samples():
-    def estimate(model, size, seed):
-        return analyze(model, 20_000, seed, sample=size).dimension
-
-    return stress("Sample", (250, 500, 2000), estimate)
-
-
-CHANGES = {
-    "none": lambda a: a,
-    "25% isolated nodes": lambda a: np.pad(a, (0, len(a) // 4)),
-    "five copies of each node": lambda a: a.repeat(5, axis=0).repeat(5, axis=1),
-    "a universal hub": lambda a: np.pad(a, (0, 1), constant_values=True),
-}
-
-
-def changes():
-    rows = []
-    for label, model, _ in STRESSED:
-        inside = Counter()
-        for seed in SEEDS:
-            rng = np.random.default_rng(seed)
-            latent = model.latent(rng, 2000)
-            upper = np.triu(rng.random((2000, 2000)) < model.w(latent, latent), 1)
-            before, *after = (dg.analyze(f(upper | upper.T)).dimension for f in CHANGES.values())
-            for name, d in zip(list(CHANGES)[1:], after, strict=True):
-                inside[name] += d.value is not None and before.low <= d.value <= before.high
-        rows.append([label, *(f"{count} of {len(SEEDS)}" for count in inside.values())])
-    return table(["Model", *list(CHANGES)[1:]], rows)
+def growth():
+    model, rows = make_model("geometric", latent_dim=2), []
+    for nodes, sample in (1000, None), (10_000, None), (10_000, 1000), (40_000, None):
+        found = verdict(profile_of(dg.sample_graph(model, nodes, seed=1, progress=False), sample))
+        analysed = f"{nodes:,}" + (f", a sample of {sample:,}" if sample else "")
+        rows.append([analysed, f"{found.value:.2f}", f"{found.low:.2f} to {found.high:.2f}"])
+    return table(["Nodes", "Value", "Interval"], rows)
 
 
 def packing():
-    two = cases.make_model("blocks", blocks=2)
+    two = make_model("blocks", blocks=2)
     tests = [
-        ("Erdős–Rényi, p = 0.3", cases.make_model("erdos-renyi"), 1000, 1, 1, 0.001),
-        ("Erdős–Rényi, mean degree 20", cases.make_model("erdos-renyi", p=0.02), 1000, 1, 1, 0.001),
-        ("Erdős–Rényi, mean degree 2", cases.make_model("erdos-renyi", p=0.002), 1000, 1, 1, 0.001),
+        ("Erdős–Rényi, p = 0.3", make_model("erdos-renyi"), 1000, 1, 1, 0.001),
+        ("Erdős–Rényi, mean degree 20", make_model("erdos-renyi", p=0.02), 1000, 1, 1, 0.001),
+        ("Erdős–Rényi, mean degree 2", make_model("erdos-renyi", p=0.002), 1000, 1, 1, 0.001),
         ("Two blocks", two, 1000, 1, 2, 0.001),
         ("Two blocks, ρ = 0.05", two, 1000, 0.05, 2, 0.001),
         ("Two blocks", two, 1000, 1, 1, 0.401),
-        ("Five blocks (0.8 and 0.1)", cases.blocks(5, False), 1000, 1, 5, 0.001),
+        ("Five blocks (0.8 and 0.1)", accuracy_blocks.planted(5, 0.8, 0.1, 3), 1000, 1, 5, 0.001),
         *(("Two blocks", two, n, 1, 1, 0.05) for n in (1000, 2000, 3000)),
     ]
     rows, repeats = [], 40
     for label, model, n, rho, k, radius in tests:
         rejections = Counter()
-        for seed in range(SEEDS[0], SEEDS[0] + repeats):
-            result = analyze(model, n, seed, rho, radii=[radius])
+        for seed in range(600, 600 + repeats):
+            graph = dg.sample_graph(model, n, seed=seed, rho=rho, progress=False)
+            result = dg.analyze(graph, radii=[radius], progress=False)
             for bound in ("binomial", "paper"):
                 rejections[bound] += dg.packing_test(result, k, radius, rho=rho, bound=bound).reject
         # Two blocks of 0.7 and 0.3 lie 0.4 apart.
@@ -239,7 +147,6 @@ def packing():
 
 
 if __name__ == "__main__":
-    rewrite(
-        PAGE,
-        [summary, models, holder, mixed, blocks, erdos_renyi, thinning, samples, changes, packing],
-    )
+    rewrite(PAGE, [summary, fitted, held_out, blocks, growth, packing])
+    has_networks = "DGRAPHON_NETWORKS" in os.environ or len(sys.argv) > 1
+    rewrite(latent_accuracy.PAGE, latent_accuracy.SECTIONS[: None if has_networks else 2])

@@ -5,10 +5,8 @@ A kernel with a jump has twice the dimension of its space, and a smooth one that
 """
 
 import math
-from dataclasses import replace
 
 import numpy as np
-from scipy.linalg import block_diag
 from scipy.spatial.distance import cdist
 from scipy.special import expit
 
@@ -160,6 +158,10 @@ FITTED = REFERENCE | {
         named("geometric", latent_dim=d, delta=delta)
         for d, delta in [(1, 0.02), (1, 0.3), (2, 0.08), (2, 0.45), (3, 0.2)]
     ],
+    "Geometric, most edges kept": [
+        named("geometric", rho, latent_dim=d)
+        for d, rho in [(1, 0.95), (2, 0.97), (2, 0.8), (3, 0.97)]
+    ],
     "Gaussian, narrow or wide": [
         named("gaussian", latent_dim=d, sigma=sigma)
         for d, sigma in [(1, 0.04), (1, 0.4), (2, 0.08), (2, 0.4), (3, 0.3)]
@@ -208,7 +210,10 @@ HELD_OUT = {
     ],
     "Geometric, sphere of 5 or 8 dimensions": [sharp_at_density(sphere(d), d, 0.2) for d in (5, 8)],
     "Dirichlet mixtures": [dirichlet(0.1, 8), dirichlet(0.3, 5), dirichlet(1, 3)],
-    "Minimum and maximum": [on_line(np.minimum, 1), on_line(lambda x, y: 1 - np.maximum(x, y) ** 2, 1)],
+    "Minimum and maximum": [
+        on_line(np.minimum, 1),
+        on_line(lambda x, y: 1 - np.maximum(x, y) ** 2, 1),
+    ],
     "Noisy line beside a square": [
         beside(thinned(sharp(LINE, 1, 0.15), 0.5), sharp(SQUARE, 2, 0.25)),
         beside(smooth(LINE, 1, 0.2), sharp(SQUARE, 2, 0.2)),

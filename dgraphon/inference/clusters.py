@@ -1,58 +1,40 @@
-"""k-means on the probes' counts.
+"""Two plain ways to group points."""
 
-Points and centres are whole numbers, so no label depends on how a BLAS orders its sums.
-"""
+from collections.abc import Callable
 
 import numpy as np
 
 from dgraphon.common import Array
+from dgraphon.kernels.distance import distance
 
-ROUNDS = 4
-
-
-def squared_distances(points: Array, centers: Array) -> Array:
-    """Between points and centres, less each point's own squared length."""
-    return np.asarray((centers**2).sum(axis=1) - 2 * (points @ centers.T))
+_ROUNDS = 6
 
 
-def memberships(labels: Array) -> Array:
-    """One 0/1 row for each label in use."""
-    return np.asarray(labels == np.unique(labels)[:, None], float)
+def farthest_first(distances_from: Callable[[int], Array], count: int) -> tuple[Array, Array]:
+    """Centres that miss no small, distant cluster, and the largest distance left after each."""
+    centers, left, nearest = [0], [], distances_from(0)
+    while True:
+        left.append(nearest[pick := int(nearest.argmax())])
+        if len(centers) >= count:
+            return np.array(centers), np.maximum(left, 0)
+        centers.append(pick)
+        nearest = np.minimum(nearest, distances_from(pick))
 
 
-def refine(points: Array, centers: Array) -> tuple[Array, Array]:
-    """Lloyd's iterations: the last centres, and the distances to them. Empty clusters vanish."""
-    for _ in range(ROUNDS):
-        members = memberships(squared_distances(points, centers).argmin(axis=1))
-        before, centers = centers, np.rint(members @ points / members.sum(axis=1)[:, None])
-        if np.array_equal(before, centers):
-            break
-    return centers, squared_distances(points, centers)
+def among(points: Array) -> Callable[[int], Array]:
+    """The squared distances from one of these points to all."""
+    lengths = (points**2).sum(axis=1)
+    return lambda k: distance(lengths[k], lengths, points @ points[k])
 
 
-def find_clusters(points: Array, count: int) -> tuple[Array, Array]:
-    """`refine` from a good start. Spare centres absorb outliers, then the closest ones go."""
-    centers, _ = refine(points, _farthest_first(points, count + count // 4))
-    while len(centers) > count:
-        gaps = between(centers) + np.diag(np.full(len(centers), np.inf))
-        centers = np.delete(centers, gaps.min(axis=1).argmin(), axis=0)
-    return refine(points, centers)
+def nearest_center(points: Array, centers: Array) -> Array:
+    return np.asarray(distance((centers**2).sum(axis=1), 0, points @ centers.T).argmin(axis=1))
 
 
-def between(centers: Array) -> Array:
-    """The squared distances among centres."""
-    return np.asarray(squared_distances(centers, centers) + (centers**2).sum(axis=1)[:, None])
-
-
-def _farthest_first(points: Array, count: int) -> Array:
-    """Starting centres that miss no small, distant cluster."""
-    lengths = np.einsum("ij,ij->i", points, points)
-    # Averaging a few points takes most of the noise out of a centre.
-    few = int(np.clip(len(points) // (8 * count), 1, 6))
-    centers, nearest, pick = [], np.full(len(points), np.inf), 0
-    for _ in range(count):
-        close = np.argsort(lengths - 2 * (points @ points[pick]), kind="stable")[:few]
-        centers.append(np.rint(points[close].mean(axis=0, keepdims=True)))
-        nearest = np.minimum(nearest, lengths + squared_distances(points, centers[-1])[:, 0])
-        pick = int(nearest.argmax())
-    return np.concatenate(centers)
+def k_means(points: Array, count: int) -> Array:
+    """Labels, after a few of Lloyd's rounds. Empty clusters vanish."""
+    labels = nearest_center(points, points[farthest_first(among(points), count)[0]])
+    for _ in range(_ROUNDS):
+        members = (labels == np.unique(labels)[:, None]).astype(points.dtype)
+        labels = nearest_center(points, members @ points / members.sum(axis=1, keepdims=True))
+    return labels

@@ -2,52 +2,48 @@
 
 import numpy as np
 
-from dgraphon.inference.profile import Nodes, Profile
+from dgraphon.inference.smoothing import Pool
+from dgraphon.kernels.distance import distance
+from dgraphon.stages.profile import EDGES
 
 PAIRS = 8000
 
 
-def density(nodes: Nodes) -> float:
-    """The share of pairs that are joined; estimated, when only a sample was analysed."""
-    joined = nodes.degrees[nodes.degrees > 0]
-    if not len(joined):
-        return 0.0
-    return float(joined.mean() * (nodes.n - nodes.isolated) / nodes.n / (nodes.n - 1))
-
-
-def degree_share(profile: Profile) -> float | None:
+def degree_share(pool: Pool) -> float | None:
     """How well the deciles of two nodes' degrees predict the rank of their distance.
 
-    This is the adjusted R² over random pairs; None when all distances are equal.
+    This is the adjusted R² over random pairs of probes; None when all distances are equal.
     """
-    pairs = np.random.default_rng(0).integers(profile.same.shape, size=(PAIRS, 2))
-    probes, landmarks = pairs[~profile.same[pairs[:, 0], pairs[:, 1]]].T
-    nodes, counts = profile.nodes, profile.counts[probes, landmarks]
-    ends = np.array([profile.probes[probes], nodes.landmarks[landmarks]])
-    distances = nodes.norms[ends].sum(axis=0) - 2 * counts
+    probes, norms = len(pool.counts), np.rint(pool.twin_norms)
+    ends = np.random.default_rng(0).integers(probes, size=(2, PAIRS))
+    ends = ends[:, ends[0] != ends[1]]
+    distances = distance(norms[ends[0]], norms[ends[1]], pool.counts[ends[0], ends[1]])
     _, index, ties = np.unique(distances, return_inverse=True, return_counts=True)
     if len(ties) < 2:
         return None
-    ranks = (np.cumsum(ties) - (ties + len(distances)) / 2)[index]
-    deciles = np.quantile(profile.degrees, np.arange(1, 10) / 10).searchsorted(nodes.degrees[ends])
+    ranks, degrees = (np.cumsum(ties) - (ties + len(distances)) / 2)[index], pool.profile.degrees
+    deciles = np.quantile(degrees, np.arange(1, 10) / 10).searchsorted(degrees[ends])
     cells = 10 * deciles.min(axis=0) + deciles.max(axis=0)
     sizes = np.bincount(cells)
     means = np.bincount(cells, ranks) / np.maximum(sizes, 1)
     # A small graph has fewer different pairs than were drawn.
-    total = min(len(ranks), profile.same.size / 2)
+    total = min(len(ranks), probes**2 / 2)
     adjustment = total / max(total - np.count_nonzero(sizes), 1)
     return max(0.0, float(1 - adjustment * np.var(ranks - means[cells]) / np.var(ranks)))
 
 
-def correlation_dimension(profile: Profile, low: float, high: float) -> float | None:
+def correlation_dimension(pool: Pool, low: float, high: float) -> float | None:
     """The slope of log(share of pairs within r) on log r, between two values of D."""
-    ranks = profile.nodes.ranks
-    if not len(ranks) or not 0 < low < high:
+    ladders = pool.profile.ladders
+    # A Hamming distance exceeds D by the two nodes' degrees less their norms.
+    ladders = ladders - 2 * (pool.profile.degrees[: len(ladders)] - pool.norms)[:, None]
+    # Beyond the end of a ladder, pairs would go uncounted.
+    high = min(high, float(np.quantile(ladders[:, -1], 0.1)))
+    if not 0 < low < high:
         return None
     thresholds = np.geomspace(low, high, 8)
-    # A probe that has passed a rung holds, on average, nodes up to halfway to the next.
-    gained = np.diff((ranks + np.append(ranks[1:] - 1, ranks[-1])) / 2, prepend=0)
-    pairs = np.array([np.sum(profile.ladder <= t, axis=0) @ gained for t in thresholds])
+    widths = np.diff(EDGES)[: ladders.shape[1]]
+    pairs = np.array([np.sum(ladders <= t, axis=0) @ widths for t in thresholds])
     if np.count_nonzero(pairs) < 2:
         return None
     return float(2 * np.polyfit(np.log(thresholds[pairs > 0]), np.log(pairs[pairs > 0]), 1)[0])

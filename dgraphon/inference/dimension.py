@@ -7,18 +7,13 @@ import numpy as np
 
 from dgraphon.common import Array
 from dgraphon.inference import diagnostics
-from dgraphon.inference.blocks import Step, find_step
+from dgraphon.inference.blocks import Blocks, find_blocks
+from dgraphon.inference.constants import CONSTANTS
 from dgraphon.inference.paper import find_plateau, least_rho
-from dgraphon.inference.profile import MIN_COMMON_NEIGHBORS, Nodes, Profile
-from dgraphon.inference.regions import split_by_dimension
-from dgraphon.inference.scaling import Scaling, fit_scaling
-
-MIN_NODES = 200
-# In standard deviations of the noise of D.
-NOISE_FLOOR, MIN_DIAMETER = 2.0, 6.0
-# Of log dimension: the interval then reaches 30% above the value.
-MAX_ERROR = 0.16
-DIMENSION_LIMITS = 0.35, 16.0
+from dgraphon.inference.smoothing import Pool
+from dgraphon.inference.verdict import Finding, judge
+from dgraphon.kernels.distance import to_radius
+from dgraphon.stages.profile import Profile
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -27,12 +22,14 @@ class Dimension:
 
     Attributes:
         value: The Minkowski dimension: 0 when `finite`, None when `unresolved`.
-        low, high: Its 90% interval, systematic error included.
+        low, high: Its 90% interval, systematic error included. When `unresolved`, `high` is None
+            and `low` is None or says "at least".
         verdict: `resolved`, `mixed`, `finite` or `unresolved`.
         reason: The verdict in one sentence.
         paper: The paper's ratio, averaged over the radii in `plateau`.
         correlation: The correlation dimension over the radii in `fit_range`.
         blocks: The number of blocks, when `finite`; the cover at `block_radius` finds them.
+        strays: When `finite`, the nodes in no block: isolated ones, lone hubs and other odd ones.
         resolution: The radius below which nothing can be seen.
         noise_floor: The radius below which distances are mostly noise.
         degree_share: How much of the order of distances follows from degrees alone, 0 to 1.
@@ -48,6 +45,7 @@ class Dimension:
     correlation: float | None = None
     blocks: int | None = None
     block_radius: float | None = None
+    strays: int = 0
     resolution: float
     noise_floor: float
     fit_range: tuple[float, float] | None = None
@@ -59,115 +57,100 @@ class Dimension:
 
 
 def estimate_dimension(
-    nodes: Nodes,
-    probes: Array,
-    profile: Array,
+    profile: Profile,
     radii: Array,
     covering_numbers: Array,
     rho: float,
     max_dimension: float | None = None,
 ) -> Dimension:
-    """Judge a graph from its probes' `profile_rows` and its covers at the default radii.
+    """Judge a graph from its profile alone.
 
-    `rho` only sets the unit of the radii: the value and the verdict do not need it.
+    `rho` sets the unit of the radii. The covers, on the default grid, give the paper's ratio and
+    the radius at which to look for the blocks.
     """
-    rows, unit = Profile(nodes, probes, profile), nodes.n * rho**2
-    noise = float(np.median(rows.noise))
-    floor = math.sqrt(NOISE_FLOOR * noise / unit)
-    paper, plateau = find_plateau(radii, covering_numbers, floor) or (None, None)
-    density, needed = diagnostics.density(nodes), least_rho(nodes.n)
+
+    def radius(distance: float) -> float:
+        return float(to_radius(np.array(distance), profile.n, rho))
+
+    pool = Pool.of(profile) if len(profile.counts) else None
+    noise = np.median(pool.noise) if pool else math.sqrt(max(profile.median_degree, 1))
+    floor, needed = CONSTANTS.noise_floor * float(noise), least_rho(profile.n)
+    paper, plateau = find_plateau(radii, covering_numbers, radius(floor)) or (None, None)
     base = Dimension(
         paper=paper,
         plateau=plateau,
-        resolution=floor,
-        noise_floor=floor,
-        degree_share=diagnostics.degree_share(rows),
-        density=density,
+        resolution=radius(floor),
+        noise_floor=radius(floor),
+        degree_share=diagnostics.degree_share(pool) if pool else None,
+        density=profile.density,
         density_needed=needed,
         # The density is at most rho, which the default of 1 says nothing about.
-        dense_enough=density >= needed or needed <= rho < 1,
+        dense_enough=profile.density >= needed or needed <= rho < 1,
     )
-    common = float(np.median(rows.norms if len(nodes.distinct) >= MIN_NODES else nodes.norms))
-    if common < MIN_COMMON_NEIGHBORS:
-        return replace(
-            base,
-            reason=f"Too few edges: a typical node shares {common:.0f} neighbours with its "
-            f"nearest node, and {MIN_COMMON_NEIGHBORS} are needed; try the graph's dense core, "
-            "or compare the covering curve with the null model.",
-        )
-    if step := find_step(rows, unit * radii**2, covering_numbers):
-        return _finite(base, step, radii)
-    parts = split_by_dimension(rows)
-    fit = parts[1] if parts else fit_scaling(rows)
-    if reason := _obstacle(rows, fit, max_dimension):
-        if parts and parts[1].error > MAX_ERROR:
-            reason = (
-                f"One part has dimension about {parts[0].value:.1f}, and another is more complex "
-                "but has too few scales to measure; analyse the parts apart."
-            )
-        return replace(base, reason=reason)
-    assert fit is not None
-    near, far = max(fit.distances[0], NOISE_FLOOR * noise), fit.distances[1]
-    fit_range = math.sqrt(near / unit), math.sqrt(max(far, near) / unit)
-    low, high = (round(end, 3) for end in fit.interval())
+    blocks = find_blocks(profile, pool)
+    # Hundreds of classes of twins can still trace out a space.
+    if blocks and blocks.count < CONSTANTS.min_nodes:
+        return _finite(base, profile, blocks, radii, covering_numbers)
+    found = judge(profile, pool, max_dimension)
+    if found.fit is None or pool is None:
+        if blocks:
+            return _finite(base, profile, blocks, radii, covering_numbers)
+        return replace(base, reason=found.reason, low=found.at_least)
+    near, far = found.fit.distances
+    correlation = diagnostics.correlation_dimension(pool, max(near, floor), far)
+    return _valued(replace(base, correlation=correlation), found, (radius(near), radius(far)))
+
+
+def _valued(base: Dimension, found: Finding, fit_range: tuple[float, float]) -> Dimension:
+    assert found.fit is not None
+    low, high = (round(end, 3) for end in found.fit.interval())
     scales = f"between radii {fit_range[0]:.3g} and {fit_range[1]:.3g}"
     return replace(
         base,
-        value=round(fit.value, 3),
+        value=round(found.fit.value, 3),
         low=low,
         high=high,
-        verdict="mixed" if parts else "resolved",
-        reason=f"Regions differ in dimension, from about {parts[0].value:.1f} to "
-        f"{fit.value:.1f} {scales}; the value is the highest, so analyse the parts apart."
-        if parts
-        else f"Distances follow one power law {scales}.",
-        correlation=diagnostics.correlation_dimension(rows, near, far),
+        verdict="mixed" if found.simpler else "resolved",
+        reason=f"Regions differ in dimension, from about {found.simpler:.1f} to "
+        f"{found.fit.value:.1f} {scales}; the value is the highest, so analyse the parts apart."
+        if found.simpler
+        else f"Distances follow one power law {scales}, and a second reading agrees.",
         resolution=fit_range[0],
         fit_range=fit_range,
     )
 
 
-def _finite(base: Dimension, step: Step, radii: Array) -> Dimension:
-    resolution = max(base.noise_floor, float(radii[step.first]))
-    blocks = "One block" if step.height == 1 else f"{step.height} blocks"
+def _finite(
+    base: Dimension, profile: Profile, blocks: Blocks, radii: Array, covering_numbers: Array
+) -> Dimension:
+    # An odd node may need a ball of its own, and the isolated ones share one.
+    most = blocks.count + blocks.odd + min(profile.isolated, 1)
+    # From here up no cover, and so no lower bound, has more balls than that.
+    first = min(np.flatnonzero(covering_numbers > most).max(initial=-1) + 1, len(radii) - 1)
+    heights, widths = np.unique(covering_numbers[first:], return_counts=True)
+    widths[heights < blocks.count] = 0
+    step = first + np.flatnonzero(covering_numbers[first:] == heights[widths.argmax()])
+    block_radius = float(radii[step[len(step) // 2] if widths.any() else first])
+    resolution = min(max(base.noise_floor, float(radii[first])), block_radius)
+    counts = {"isolated": profile.isolated, "odd": blocks.odd}
+    beside = [f"{k:,} {kind} node{'s' * (k > 1)}" for kind, k in counts.items() if k]
+    words = [
+        "One block" if blocks.count == 1 else f"{blocks.count:,} blocks",
+        " of twins, give or take a few edges" if blocks.sharp else " with nothing but noise inside",
+        f", beside {' and '.join(beside)}" if beside else "",
+        f"; structure finer than radius {resolution:.3g} would take more nodes or edges to see.",
+        "" if widths.any() else " They lie too close for a cover to label them exactly.",
+    ]
     return replace(
         base,
         value=0.0,
         low=0.0,
         high=0.0,
         verdict="finite",
-        reason=f"{blocks} with nothing but noise inside; structure finer than radius "
-        f"{resolution:.3g} would take more nodes or edges to see.",
-        blocks=step.height,
-        block_radius=float(radii[(step.first + step.last + 1) // 2]),
+        reason="".join(words),
+        blocks=blocks.count,
+        block_radius=block_radius,
+        strays=profile.isolated + blocks.odd,
         resolution=resolution,
+        noise_floor=min(base.noise_floor, resolution),
     )
-
-
-def _obstacle(rows: Profile, fit: Scaling | None, max_dimension: float | None) -> str | None:
-    """Why the fit cannot be trusted, if it cannot."""
-    nodes = rows.nodes
-    more = "a larger sample" if len(nodes.degrees) + nodes.isolated < nodes.n else "more nodes"
-    if len(nodes.distinct) < MIN_NODES:
-        return (
-            f"Too few nodes: {len(nodes.distinct)} are distinct and connected, and a range of "
-            f"scales takes at least {MIN_NODES}."
-        )
-    diameter = float(np.median(rows.far / rows.noise))
-    if diameter < MIN_DIAMETER:
-        return (
-            "The noise floor is near the diameter of the whole graph, which leaves no range of "
-            "scales; it takes more nodes or edges to lower it."
-        )
-    if fit is None or fit.error > MAX_ERROR:
-        return (
-            "The scales between the noise floor and the diameter are too few, or too irregular, "
-            f"to fix a dimension; {more} would add some."
-        )
-    if not DIMENSION_LIMITS[0] < fit.value < DIMENSION_LIMITS[1]:
-        return (
-            "The fit ran to its bound, so distances follow no power law; read the covering curve."
-        )
-    if max_dimension is not None and fit.interval()[0] > max_dimension:
-        return f"The fit lies above the bound of {max_dimension:g}; raise or drop max_dimension."
-    return None

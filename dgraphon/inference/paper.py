@@ -26,12 +26,13 @@ def theoretical_radius(n: int, max_dimension: float, rho: float = 1.0) -> float:
 
     This is the sparse form [22], which for rho = 1 is [16].
     """
-    rate = math.log(n) / n
+    rate = math.log(max(n, 2)) / n
     return float(max(rate ** (1 / (2 * max_dimension)), rate**0.25 / math.sqrt(rho)))
 
 
 def least_rho(n: int) -> float:
     """The sparsest setting that the theory covers [21]."""
+    n = max(n, 3)  # one side of a bipartite graph can be smaller
     return 2 * math.sqrt(math.log(n) / (n - 2))
 
 

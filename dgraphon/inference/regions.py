@@ -1,64 +1,68 @@
 """Whether parts of a graph differ in dimension."""
 
 import math
-from dataclasses import replace
+from dataclasses import dataclass
 
 import numpy as np
 
 from dgraphon.common import Array
-from dgraphon.inference import clusters
-from dgraphon.inference.profile import Profile
+from dgraphon.inference.clusters import k_means
+from dgraphon.inference.constants import CONSTANTS
+from dgraphon.inference.ladders import ladders_of
+from dgraphon.inference.neighborhoods import Neighborhoods
 from dgraphon.inference.scaling import Scaling, fit_scaling
+from dgraphon.inference.smoothing import Pool
 
-REGIONS = 10
+REGIONS = 8
 PROBES_PER_REGION = 100
-# Two parts lie apart when the cosine between their mean counts is below this.
-MAX_OVERLAP = 0.03
-# A simpler part that touches the other, with under this share of the probes, is only its edge.
-MAX_EDGE = 0.25
-# The ratio of dimensions, and the standard errors, by which two parts must differ. Parts that
-# touch need more, as the edge of one space already looks simpler than its middle.
-DIFFERENCE_APART, DIFFERENCE_TOUCHING = (1.3, 1.8), (1.6, 4.0)
-# Regions straddle the border between the parts, which adds this to the error of the log.
-BORDER_ERROR = 0.07
 
 
-def split_by_dimension(profile: Profile) -> tuple[Scaling, Scaling] | None:
-    """The fits of the simpler and of the more complex part, if the graph has two such parts."""
-    fitted = [
-        (fit, region) for region in _regions(profile) if (fit := fit_scaling(profile, region))
-    ]
+@dataclass(frozen=True)
+class Parts:
+    """The dimensions of two parts, and whether they `differ` beyond doubt."""
+
+    low: float
+    high: float
+    complex_probes: Array
+    differ: bool
+
+
+def split_by_dimension(pool: Pool, around: Neighborhoods) -> Parts | None:
+    """Fit each region, cut the regions into a lower and a higher group, and fit those."""
+
+    def fit(probes: Array) -> Scaling | None:
+        return fit_scaling(ladders_of(pool, around, probes))
+
+    fitted = [(found, region) for region in _regions(pool) if (found := fit(region))]
     if len(fitted) < 2:
         return None
     fitted.sort(key=lambda pair: pair[0].value)
-    logs = np.log([fit.value for fit, _ in fitted])
-    weights = np.array([region.sum() / max(fit.error, 0.2) ** 2 for fit, region in fitted])
+    logs = np.log([found.value for found, _ in fitted])
+    weights = np.array([len(r) / max(f.error, CONSTANTS.max_error) ** 2 for f, r in fitted])
     # The cut that leaves the least weighted variance within the two groups.
     below = np.cumsum(weights)[:-1]
     excess = np.cumsum(weights * (logs - np.average(logs, weights=weights)))[:-1]
     cut = 1 + int(np.argmax(excess**2 / (below * (weights.sum() - below))))
-    parts = [np.any([r for _, r in group], axis=0) for group in (fitted[:cut], fitted[cut:])]
-    low, high = (fit_scaling(profile, part) for part in parts)
-    if low is None or high is None:
+    parts = [np.sort(np.concatenate([r for _, r in some])) for some in (fitted[:cut], fitted[cut:])]
+    x, y = (pool.points[part].mean(axis=0) for part in parts)
+    apart = x @ y <= CONSTANTS.max_overlap * np.linalg.norm(x) * np.linalg.norm(y)
+    ratio = CONSTANTS.apart_ratio if apart else CONSTANTS.touching_ratio
+    errors = CONSTANTS.apart_errors if apart else CONSTANTS.touching_errors
+    low, high = (fit(part) for part in parts)
+    if low is None or high is None or high.value < ratio * low.value:
         return None
-    x, y = (part @ profile.counts for part in parts)
-    apart = x @ y <= MAX_OVERLAP * np.linalg.norm(x) * np.linalg.norm(y)
-    if not apart and parts[0].mean() < MAX_EDGE:
-        return None
-    ratio, errors = DIFFERENCE_APART if apart else DIFFERENCE_TOUCHING
-    needed = max(math.log(ratio), errors * math.hypot(low.error, high.error))
-    if math.log(high.value / low.value) <= needed:
-        return None
-    return low, replace(high, error=math.hypot(high.error, BORDER_ERROR))
+    differ = math.log(high.value / low.value) > errors * math.hypot(low.error, high.error)
+    # A crowded spot within one space is a cloud of noise, which reads high but not precisely.
+    differ &= bool(apart or high.error < CONSTANTS.max_error / 2)
+    return Parts(low.value, high.value, parts[1], differ) if differ or apart else None
 
 
-def _regions(profile: Profile) -> list[Array]:
-    """Masks of probes that have their neighbours in the same places, whatever their degrees."""
-    count = min(REGIONS, len(profile.probes) // PROBES_PER_REGION)
+def _regions(pool: Pool) -> list[Array]:
+    """Sets of probes that have their neighbours in the same places, whatever their degrees."""
+    points = pool.points[: len(pool.counts)]
+    count = min(REGIONS, len(points) // PROBES_PER_REGION)
     if count < 2:
         return []
-    totals = np.maximum(profile.counts.sum(axis=1, keepdims=True), 1)
-    points = np.rint(np.sqrt(profile.counts * (1e6 / totals)))
-    starts = points[np.random.default_rng(0).choice(len(points), count, replace=False)]
-    members = clusters.memberships(clusters.refine(points, starts)[1].argmin(axis=1))
-    return [region > 0 for region in members if region.sum() >= PROBES_PER_REGION / 3]
+    labels = k_means(points / (np.linalg.norm(points, axis=1, keepdims=True) + 1e-9), count)
+    regions = (np.flatnonzero(labels == label) for label in range(count))
+    return [region for region in regions if len(region) >= PROBES_PER_REGION / 3]

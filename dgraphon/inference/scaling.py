@@ -1,9 +1,9 @@
-"""The dimension of a set of probes, from how their k-th smallest distance grows with k.
+"""The dimension of a set of probes, from how their ladders grow.
 
-The data are the logs of the steps of the mean ladder, so a shift of D drops out and a change of
-scale is a constant. They are compared with `power_law.log_steps`. Every known departure from that
-ideal enters the covariance of the residuals, which gives each scale its weight and puts the
-systematic error in the posterior. The sizes of the departures were tuned on simulated graphs.
+The data are the logs of the ladder's steps, so a shift of D drops out and a change of scale is a
+constant. They are compared with `power_law.log_steps`. Every known departure from that ideal
+enters the covariance of the residuals, which gives each scale its weight and puts the systematic
+error in the posterior.
 """
 
 import math
@@ -12,160 +12,94 @@ from dataclasses import dataclass
 import numpy as np
 
 from dgraphon.common import Array
+from dgraphon.inference.constants import CONSTANTS, Constants
+from dgraphon.inference.ladders import RANKS, Steps
 from dgraphon.inference.power_law import DIMENSIONS, log_steps
-from dgraphon.inference.profile import Profile
 
 # Fractals ripple around their power law. The fit averages over the size of the ripple.
-RIPPLES = np.array([0.003, 0.03, 0.1, 0.3, 1.0])
-RIPPLE_LOG_PRIOR = -0.75 * np.arange(len(RIPPLES))
-FIRST_RANK = 3
-# Steps beyond these shares of the diameter and of the nodes say nothing about small scales,
-MAX_REACH, MAX_SHARE = 0.7, 0.6
-# nor do those in the far tail of the noise, which is not Gaussian.
-MIN_SIGNAL = 0.3
-# A probe counts at most as much as one whose ladder spans this multiple of the median.
-MAX_SPAN = 1.5
-# `Profile.noise` takes W to be two-valued, which overstates the noise of any other.
-NOISE_RATIO = 0.75
-Z90 = 1.645
+RIPPLES = np.array([0.005, 0.03, 0.1, 0.3, 1.0])
+_LOGS = np.log(DIMENSIONS)
+# The standard deviation of the log scale, wide enough to leave it free.
+_ANY_SCALE = 5.0
 
 
 @dataclass(frozen=True)
 class Scaling:
-    """A dimension, the standard error of its log, and the range of D that was fitted.
+    """A dimension, with the standard error of its log.
 
-    A rough graphon nears its dimension from above, so `overshoot` widens the lower side alone.
+    Attributes:
+        distances: The range of D that was fitted.
+        is_exact: Whether the ladder starts where it must if W is 0 or 1.
+        detail: That of the smoothed ladder.
     """
 
     value: float
     error: float
-    overshoot: float
     distances: tuple[float, float]
+    is_exact: bool
+    detail: float
 
-    def interval(self) -> tuple[float, float]:
-        below = math.hypot(self.error, self.overshoot)
-        return self.value * math.exp(-Z90 * below), self.value * math.exp(Z90 * self.error)
-
-
-@dataclass(frozen=True)
-class _Steps:
-    """The steps of the mean ladder that are fitted, with what makes each of them unreliable."""
-
-    index: Array
-    ladder: Array  # all rungs, in units of D
-    rank: Array
-    pairs: Array  # of a probe and a node, within the step
-    share: Array  # of the nodes, within the step's distance
-    reach: Array  # the step's distance over the diameter
-    signal: Array  # its height per octave, over the noise
-    noise: float
-    diameter: float
-    unevenness: float  # the spread of the log of the probes' own scales
+    def interval(self, constants: Constants = CONSTANTS) -> tuple[float, float]:
+        factor = math.exp(constants.interval_width * self.error)
+        return self.value / factor, self.value * factor
 
 
-def fit_scaling(profile: Profile, members: Array | None = None) -> Scaling | None:
-    """Fit all probes, or those in a mask; None when they have no range of scales."""
-    steps = _measure(profile, slice(None) if members is None else members)
-    if steps is None:
+def fit_scaling(ladders: list[Steps], constants: Constants = CONSTANTS) -> Scaling | None:
+    """Fit the ladders of one set of probes; None when there are none."""
+    if not ladders:
         return None
-    bias, covariance = _departures(steps, profile.nodes.copied[profile.probes].mean())
-    observed = np.log(np.diff(steps.ladder)[steps.index] / (NOISE_RATIO * steps.noise)) - bias
-    weights = _posterior(observed, log_steps(len(steps.ladder))[steps.index], covariance)
-    logs = np.log(DIMENSIONS)
-    mean = weights @ logs
-    # Below the finest scale that stands clear of the noise, the power law is an extrapolation.
-    finest = np.argmax(np.append(steps.signal[:-1] > 1, True))
-    unseen = 0.04, 0.18 * math.sqrt(steps.share[finest]), 0.18 * steps.reach[finest]
-    # With few nodes even the first ranks span much of the space, and the fit comes out low.
-    crowding = 35 / len(profile.nodes.distinct)
-    return Scaling(
-        value=math.exp(mean),
-        error=math.hypot(1.1 * math.sqrt(weights @ (logs - mean) ** 2), *unseen, crowding),
-        overshoot=0.4 * math.sqrt(steps.share[finest]),
-        distances=(float(steps.ladder[steps.index[0]]), float(steps.ladder[steps.index[-1] + 1])),
-    )
+    fits = np.array([_fit(steps, constants) for steps in ladders])
+    # The two ladders share their data, so the better one all but decides.
+    weights = fits[:, 1] ** -4
+    log, error, exact = np.average(fits, axis=0, weights=weights).tolist()
+    best, is_exact = ladders[weights.argmax()], exact > 0.5
+    finest = np.argmax(is_exact | (best.blur <= max(0.5, best.blur.min())))
+    # Below the finest clear step the power law is an extrapolation.
+    error = math.hypot(error, constants.error_unseen * math.sqrt(best.share[finest]))
+    distances = float(best.distances[finest]), float(best.distances[-1])
+    return Scaling(math.exp(log), error, distances, is_exact, max(s.detail for s in ladders))
 
 
-def _measure(profile: Profile, members: Array | slice) -> _Steps | None:
-    ladders, ranks = profile.ladder[members], profile.nodes.ranks
-    size = len(profile.nodes.distinct)
-    if len(ranks) < 2 * FIRST_RANK:
-        return None
-    spans = ladders[:, ranks.searchsorted(size / 10)] - ladders[:, 0] + 1
-    norms = profile.norms[members] + 1
-    # A small norm marks a probe on the fringe, which looks at the bulk from outside.
-    weights = np.minimum(1, norms / np.median(norms)) ** 2
-    weights *= np.minimum(1, MAX_SPAN * np.median(spans) / spans)
-    ladder = np.average(ladders, axis=0, weights=weights)
-    noise = float(np.average(profile.noise[members], weights=weights))
-    # Distances stop growing at twice the norm, where like nodes share no more neighbours.
-    diameter = max(
-        float(np.average(np.minimum(profile.far[members], 2 * norms), weights=weights)), 1
-    )
-    signal = np.diff(ladder) / np.diff(np.log2(ranks)) / noise
-    reach = np.maximum(ladder[1:] + ladder[:-1], 0) / 2 / diameter
-    # From here on, nodes of small norm enter the ladder without sharing any neighbour.
-    strangers = np.average(norms, weights=weights) + np.quantile(profile.norms, 0.02)
-    index = np.flatnonzero(
-        (ranks[:-1] >= FIRST_RANK)
-        & (ranks[1:] < MAX_SHARE * size)
-        & (reach < MAX_REACH)
-        & (ladder[1:] < strangers)
-        & (signal > 0)
-        & (np.maximum.accumulate(signal) > MIN_SIGNAL)
-    )
-    if len(index) < 3:
-        return None
-    rank = np.sqrt(ranks[index] * ranks[index + 1])
-    return _Steps(
-        index=index,
-        ladder=ladder,
-        rank=rank,
-        pairs=len(ladders) * np.diff(ranks)[index],
-        share=rank / size,
-        reach=reach[index],
-        signal=signal[index],
-        noise=noise,
-        diameter=diameter,
-        unevenness=float(np.log(spans[norms > np.median(norms) / 10]).std()),
-    )
+def _fit(steps: Steps, constants: Constants) -> tuple[float, float, float]:
+    """The log dimension, its error, and the probability that W is 0 or 1.
+
+    With noise, distances start at an unknown height and the first step says nothing.
+    """
+    has_start = int(steps.windows[0] == 0)
+    logs = [_log_likelihood(steps, slice(has_start, None), steps.blur, constants)]
+    if has_start:
+        exact = _log_likelihood(steps, slice(None), np.zeros_like(steps.blur), constants)
+        logs.append(exact + constants.exact_odds)
+    likelihood = np.exp(np.maximum(logs - np.max(logs), -60)).sum(axis=1)
+    likelihood /= likelihood.sum()
+    posterior, noisy = likelihood.sum(axis=0), likelihood[0].sum()
+    mean = posterior @ _LOGS
+    spread = math.sqrt(posterior @ (_LOGS - mean) ** 2)
+    # With few nodes, the smoothing fits some of the noise.
+    few = constants.error_few * noisy * steps.share[0] / RANKS[steps.windows[0]]
+    return mean, math.hypot(spread, few, constants.error_floor), 1 - noisy
 
 
-def _departures(steps: _Steps, copied: float) -> tuple[Array, Array]:
-    """The mean and covariance of the log steps' departure from the ideal, over graphons."""
-    reach, share, edge = steps.reach, steps.share, np.sqrt(steps.share)
-    blur = 1 / (1 + steps.signal**2)
-    # Each row is one standard deviation of a departure that is smooth across the steps.
-    smooth = np.array(
-        [
-            # Curvature, and the saturation of distances near the diameter.
-            0.06 * reach,
-            1.1 * reach**2,
-            0.6 * reach**4,
-            # Boundaries and uneven density.
-            (0.03 + 0.5 * steps.unevenness) * edge,
-            share,
-            # The first ranks are tied to the choice of m.
-            0.05 / steps.rank,
-            # The size of the noise, less certain where twins hide the norms; its shape; its skew.
-            np.full(len(reach), 0.06 + 0.5 * copied),
-            0.03 * blur,
-            0.33 * blur * steps.noise / steps.diameter * np.log(steps.rank / steps.rank.mean()),
-        ]
-    )
-    rough = 1 / steps.pairs + (0.05 * blur) ** 2 + (1.2 * reach**3) ** 2
-    bias = -0.1 * reach - 0.5 * reach**2 - 0.6 * share - 0.3 * steps.unevenness * edge
-    return bias, smooth.T @ smooth + np.diag(rough)
-
-
-def _posterior(observed: Array, expected: Array, covariance: Array) -> Array:
-    """The probability of each dimension, under Gaussian residuals."""
-    variances, axes = np.linalg.eigh(covariance)
+def _log_likelihood(steps: Steps, used: slice, blur: Array, constants: Constants) -> Array:
+    """[ripple, dimension], under Gaussian residuals."""
+    c, edge = constants, np.sqrt(steps.share)
+    departures = [
+        # The boundary of the space, and uneven density.
+        (steps.share, c.bias_share, c.spread_share),
+        (edge, c.bias_edge, 0),
+        (steps.extent, c.bias_extent, c.spread_extent),
+        (edge * steps.unevenness, c.bias_uneven, c.spread_uneven),
+        # Curvature, and distances that stop growing.
+        (steps.reach**2, c.bias_reach, c.spread_reach),
+        (steps.saturation, c.bias_saturation, c.spread_saturation),
+        (blur, c.bias_blur, 0),
+    ]
+    features, biases, spreads = map(np.array, zip(*departures, strict=True))
+    covariance = features.T * spreads**2 @ features + _ANY_SCALE**2 + steps.covariance
+    # A step near the diameter, or one that is all noise, says nothing.
+    covariance += np.diag((c.scatter_reach * steps.reach**3) ** 2 + (c.scatter_blur * blur**3) ** 2)
+    variances, axes = np.linalg.eigh(covariance[used, used])
     variances = variances + RIPPLES[:, None] ** 2
-    residuals = expected.reshape(len(observed), -1) - observed.astype(np.float32)[:, None]
-    squares = (axes.T.astype(np.float32) @ residuals) ** 2
-    logs = (-0.5 / variances).astype(np.float32) @ squares
-    logs += (RIPPLE_LOG_PRIOR - np.log(variances).sum(axis=1) / 2)[:, None]
-    likelihood = np.exp(np.maximum(logs - logs.max(), -60))
-    posterior = likelihood.reshape(len(RIPPLES), len(DIMENSIONS), -1).sum(axis=(0, 2), dtype=float)
-    return np.asarray(posterior / posterior.sum())
+    residuals = log_steps()[steps.windows[used]] - (steps.logs - biases @ features)[used, None]
+    penalties = c.ripple_penalty * np.arange(len(RIPPLES)) + np.log(variances).sum(axis=1) / 2
+    return np.asarray(-0.5 / variances @ (axes.T @ residuals) ** 2 - penalties[:, None])

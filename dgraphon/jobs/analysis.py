@@ -21,6 +21,7 @@ from dgraphon.jobs.structure import UNTILED, find_structure
 from dgraphon.planning.planner import Plan, make_plan
 from dgraphon.results.structure import Structure
 from dgraphon.stages.pipeline import workload
+from dgraphon.stages.profile import Profile, measure_profile
 from dgraphon.stages.selection import Selection
 from dgraphon.storage.graph import GraphStore, offsets
 from dgraphon.storage.group import digest
@@ -83,29 +84,25 @@ class Analysis:
     def _covers(self, shared: GraphStore) -> Outcome:
         options, selection = self.options, self._selection
 
-        def work(runner: Runner) -> Measurement:
+        def work(runner: Runner) -> tuple[Measurement, Profile]:
             found = measure(runner, selection, options, self._extra_radii)
+            with runner.timed("cover"):
+                profile = measure_profile(runner, selection, options.seed)
             if self._keep_gram:
                 self._keep_gram.store(runner, selection, self.workspace, self._nodes_key)
-            return found
+            return found, profile
 
         runner = self.workspace.tiled_runner("graph", self._nodes_key, shared, self.plan.tiling)
-        found = self._perform("graph", runner, work)
+        found, profile = self._perform("graph", runner, work)
         on_grid = found.covering_numbers(thresholds(found.grid, selection.n, options.rho))
         dimension = estimate_dimension(
-            found.nodes,
-            found.probes,
-            found.profile,
-            found.grid,
-            on_grid,
-            options.rho,
-            options.max_dimension,
+            profile, found.grid, on_grid, options.rho, options.max_dimension
         )
         record = {
             "dimension": dataclasses.asdict(dimension),
             "theoretical_radius": next(iter(self._theoretical), None),
-            "guarded_hubs": int(found.nodes.guarded.sum()),
-            "isolated_nodes": found.nodes.isolated,
+            "guarded_hubs": int(found.norms.guarded.sum()),
+            "isolated_nodes": profile.isolated,
         }
         return record, {
             "radii": np.array(options.radii or found.grid),
@@ -114,9 +111,9 @@ class Analysis:
             "center_starts": offsets(np.array([len(cover) for cover in found.covers])),
             "centers": selection.rows[np.concatenate(found.covers)],
             "nodes": selection.nodes,
-            "neighbors": selection.expand_nearest(found.nodes.neighbors),
-            "norms": selection.expand(found.nodes.norms),
-            "commons": selection.expand(found.commons),
+            "neighbors": selection.expand_nearest(found.nearest.positions),
+            "norms": selection.expand(found.norms.values),
+            "commons": selection.expand(found.nearest.commons),
         }
 
     def _null_curve(self, radii: Array) -> Array:

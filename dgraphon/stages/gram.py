@@ -68,13 +68,7 @@ def gram_rows(task: Task, positions: Array) -> Iterator[tuple[Array, Array | Spa
     tiling = task.tiling
     if tiling.sparse:
         # So few rows are counted in less time than the lists are read, so one task takes all.
-        for found, (starts, columns, counts) in (
-            count_rows(task, positions) if task.index == 0 else ()
-        ):
-            for k in range(len(found)):  # TRANSITION
-                row = np.zeros((1, tiling.rows), np.uint32)
-                row[0, columns[starts[k] : starts[k + 1]]] = counts[starts[k] : starts[k + 1]]
-                yield found[k : k + 1], row
+        yield from count_rows(task, positions) if task.index == 0 else ()
         return
     reader, rows, batch = Columns(task), analysed_rows(task), max(16, 2**18 // tiling.rows)
     for tile in np.intersect1d(positions // tiling.tile, tiling.part_tiles(task.index)).tolist():

@@ -1,58 +1,28 @@
 import numpy as np
 import pytest
 
+from dgraphon.inference.neighborhoods import Neighborhoods
 from dgraphon.inference.paper import find_plateau, least_rho, theoretical_radius
-from dgraphon.inference.power_law import DIMENSIONS, REFERENCE_DISTANCES, REFERENCE_RANK, log_steps
-from dgraphon.inference.profile import RANKS, Nodes, Profile, choose_probes, profile_rows
+from dgraphon.inference.power_law import DIMENSIONS, log_steps
+from dgraphon.inference.smoothing import Pool
+from dgraphon.stages.profile import EDGES, window_means
+from tests.support.verdicts import matrix, profile_of
 
 
-def random_nodes(twins):
-    """A graph whose last nodes copy its first, with an isolated node and a guarded one."""
-    rng = np.random.default_rng(31)
-    upper = np.triu(rng.random((300, 300)) < 0.3, 1)
-    upper[:, 299] = False
-    twin = np.r_[np.arange(300), np.arange(twins)]
-    a = (upper | upper.T)[twin][:, twin].astype(float)
-    gram, own = (a @ a).astype(np.int64), np.arange(len(a))
-    neighbors = np.where(twin == own, (own + 1) % 300, twin)
-    neighbors[:twins] = 300 + np.arange(twins)
-    nodes = Nodes(len(a), gram.diagonal(), gram[own, neighbors], own == 298, neighbors, twin, 1)
-    return nodes, gram.astype(np.uint16)
+@pytest.mark.parametrize("dimension", [1, 2, 6])
+def test_expected_steps_match_simulated_points(dimension):
+    column = np.abs(DIMENSIONS - dimension).argmin()
+    arrivals = np.random.default_rng(32).exponential(size=(20_000, 63)).cumsum(axis=1)
+    ladder = window_means(arrivals ** (2 / DIMENSIONS[column]), EDGES[EDGES <= 64]).mean(axis=0)
+    ratios = np.log(np.diff(ladder, prepend=0)) - log_steps()[: len(ladder), column]
+    assert np.ptp(ratios) < 0.05
 
 
-def test_ladders_are_sorted_distances_to_other_ordinary_nodes():
-    nodes, gram = random_nodes(twins=0)
-    probes = choose_probes(nodes, seed=0)
-    assert probes.tolist() == list(range(298))
-    distances = (nodes.norms[:, None] + nodes.norms - 2 * gram)[:298, :298]
-    expected = np.sort(distances[~np.eye(298, dtype=bool)].reshape(298, 297))[:, nodes.ranks - 1]
-    profile = Profile(nodes, probes, profile_rows(nodes, probes, gram[probes]))
-    assert np.array_equal(profile.ladder, expected)
-
-
-@pytest.mark.parametrize("twins", [0, 40, 200])
-def test_a_row_does_not_depend_on_its_batch(twins):
-    nodes, gram = random_nodes(twins)
-    probes = choose_probes(nodes, seed=0)
-    singly = [profile_rows(nodes, probes[[k]], gram[probes[[k]]]) for k in range(len(probes))]
-    assert np.array_equal(np.concatenate(singly), profile_rows(nodes, probes, gram[probes]))
-
-
-@pytest.mark.parametrize(("dimension", "reference"), [(1, -1), (2, 1), (6, 40)])
-def test_expected_steps_match_simulated_points(dimension, reference):
-    row = np.abs(DIMENSIONS - dimension).argmin()
-    column = np.abs(REFERENCE_DISTANCES - reference).argmin()
-    rng, power = np.random.default_rng(32), 2 / DIMENSIONS[row]
-    points = rng.exponential(size=(300, 3000)).cumsum(axis=1) ** power
-    noise = rng.normal(size=points.shape)
-    # Bisect for the scale that puts the reference rank at the reference distance.
-    low, high = -20.0, 10.0
-    for _ in range(14):
-        middle = (low + high) / 2
-        count = np.sum(np.exp(middle) * points + noise < REFERENCE_DISTANCES[column]) / 300
-        low, high = (middle, high) if count > REFERENCE_RANK else (low, middle)
-    ladder = np.sort(np.exp(low) * points + noise).mean(axis=0)[RANKS[:18] - 1]
-    assert np.log(np.diff(ladder))[6:] == pytest.approx(log_steps(18)[6:, row, column], abs=0.08)
+@pytest.mark.parametrize("latent_dim", [2, 3])
+def test_angles_count_the_directions_of_the_space(latent_dim):
+    pool = Pool.of(profile_of(matrix("geometric", 1000, latent_dim=latent_dim, torus=True)))
+    directions = Neighborhoods.of(pool).directions(np.arange(len(pool.counts)))
+    assert directions == pytest.approx(latent_dim, rel=0.1)
 
 
 def test_plateau_lies_between_saturation_and_saw_teeth():
@@ -70,3 +40,4 @@ def test_the_papers_formulas():
     assert theoretical_radius(1000, 5) == pytest.approx(rate ** (1 / 10))
     assert theoretical_radius(1000, 2, rho=0.25) == pytest.approx(2 * rate ** (1 / 4))
     assert least_rho(1000) == pytest.approx(0.1664, abs=1e-4)
+    assert all(least_rho(n) > 1 and theoretical_radius(n, 2) > 0 for n in (1, 2))

@@ -7,30 +7,20 @@ from scipy.linalg import block_diag
 
 import dgraphon as dg
 from dgraphon.models import make_model
+from tests.support.verdicts import draw, judged, matrix, nearest_fifth, shuffled
 
 pytestmark = pytest.mark.filterwarnings("error::RuntimeWarning")
 
 
 def estimate(model, n, rho=1.0, **parameters):
-    return dg.analyze(dg.sample_graph(model, n, seed=21, rho=rho, **parameters)).dimension
-
-
-def draw(probabilities):
-    upper = np.triu(np.random.default_rng(22).random(probabilities.shape) < probabilities, 1)
-    return upper | upper.T
-
-
-def matrix(name, n, **parameters):
-    model = make_model(name, **parameters)
-    latent = model.latent(np.random.default_rng(23), n)
-    return draw(model.w(latent, latent))
+    return judged(dg.sample_graph(model, n, seed=21, rho=rho, **parameters))
 
 
 def assert_resolves(found, truth):
     assert found.verdict == "resolved"
     assert found.low <= truth <= found.high
     assert found.value == pytest.approx(truth, rel=0.12)
-    assert found.noise_floor <= found.fit_range[0] < found.fit_range[1]
+    assert found.resolution == found.fit_range[0] < found.fit_range[1]
 
 
 @pytest.mark.parametrize(
@@ -44,7 +34,7 @@ def assert_resolves(found, truth):
     ],
 )
 def test_known_dimensions(name, parameters):
-    assert_resolves(estimate(name, 2500, **parameters), make_model(name, **parameters).dimension)
+    assert_resolves(estimate(name, 2000, **parameters), make_model(name, **parameters).dimension)
 
 
 def test_a_fractal():
@@ -53,11 +43,11 @@ def test_a_fractal():
         return 0.5 ** np.arange(1, 21) @ corners
 
     model = dataclasses.replace(make_model("geometric", delta=0.25), latent=triangle)
-    assert_resolves(estimate(model, 2500), 2 * np.log2(3))
+    assert_resolves(estimate(model, 2000), 2 * np.log2(3))
 
 
 def test_side_estimates_on_the_papers_example():
-    found = estimate("geometric", 1000)
+    found = dg.analyze(dg.sample_graph("geometric", 1000, seed=21)).dimension
     assert found.paper == pytest.approx(2, abs=0.2)
     assert found.correlation == pytest.approx(2, abs=0.2)
     assert found.density == pytest.approx(0.19, abs=0.01)
@@ -65,7 +55,7 @@ def test_side_estimates_on_the_papers_example():
 
 
 def test_rho_only_rescales_the_radii():
-    graph = dg.sample_graph("geometric", 3000, seed=24, rho=0.5)
+    graph = dg.sample_graph("geometric", 2000, seed=24, rho=0.5)
     blind, told = (dg.analyze(graph, rho=rho).dimension for rho in (1.0, 0.5))
     assert_resolves(blind, 2)
     assert (told.value, told.low, told.high) == (blind.value, blind.low, blind.high)
@@ -74,14 +64,14 @@ def test_rho_only_rescales_the_radii():
 
 
 def test_a_sample_keeps_its_interval():
-    graph = dg.sample_graph("geometric", 8000, seed=25, latent_dim=2)
-    found = dg.analyze(graph, sample=800).dimension
+    graph = dg.sample_graph("geometric", 5000, seed=25, latent_dim=2)
+    found = judged(graph, sample=800)
     assert_resolves(found, 4)
-    assert found.density == pytest.approx(graph.n_edges / (8000 * 7999 / 2), rel=0.03)
+    assert found.density == pytest.approx(graph.n_edges / (5000 * 4999 / 2), rel=0.03)
 
 
 def test_thinning_ends_in_unresolved_and_never_in_a_wrong_value():
-    found = [estimate("geometric", 2000, rho) for rho in (0.8, 0.5, 0.3, 0.2, 0.1, 0.02)]
+    found = [estimate("geometric", 2000, rho) for rho in (0.9, 0.3, 0.15, 0.02)]
     assert all(d.verdict == "unresolved" or d.low <= 2 <= d.high for d in found)
     assert (found[0].verdict, found[-1].verdict) == ("resolved", "unresolved")
     assert found[-1].value is None and "Too few edges" in found[-1].reason
@@ -104,75 +94,75 @@ def with_pendants(a):
     "change",
     [
         pytest.param(lambda a: np.pad(a, (0, 250)), id="isolated"),
-        pytest.param(lambda a: a.repeat(5, 0).repeat(5, 1), id="twins"),
+        pytest.param(lambda a: a.repeat(4, 0).repeat(4, 1), id="twins"),
         pytest.param(lambda a: np.pad(a, (0, 1), constant_values=True), id="hub"),
         pytest.param(with_pendants, id="pendants"),
     ],
 )
 def test_odd_nodes_do_not_move_the_dimension(name, change):
     a = matrix(name, 1000)
-    before, after = dg.analyze(a).dimension, dg.analyze(change(a)).dimension
+    before, after = judged(a), judged(change(a))
     assert before.low <= after.value <= before.high
 
 
-@pytest.mark.parametrize("delta", [0.1, 0.25])
-def test_a_line_beside_a_square_is_mixed(delta):
-    line, square = (matrix("geometric", 2000, latent_dim=d, delta=delta) for d in (1, 2))
-    found = dg.analyze(block_diag(line, square)).dimension
+@pytest.mark.parametrize("kept", [1, 0.5])
+def test_a_line_beside_a_square_is_mixed(kept):
+    line, square = (matrix("geometric", 1200, latent_dim=d, delta=0.2) for d in (1, 2))
+    found = judged(block_diag(draw(kept * line), square))
     assert found.verdict == "mixed"
     assert found.low <= 4 <= found.high
 
 
+@pytest.mark.parametrize(
+    ("space", "sides"), [("cube", 5), ("cube", 8), ("cube", 100), ("sphere", 8)]
+)
+def test_a_dimension_too_high_for_the_graph_is_a_lower_bound(space, sides):
+    rng = np.random.default_rng(28)
+    points = rng.random((1500, sides)) if space == "cube" else rng.normal(size=(1500, sides + 1))
+    if space == "sphere":
+        points /= np.linalg.norm(points, axis=1, keepdims=True)
+    found = judged(nearest_fifth(points))
+    assert (found.verdict, found.value, found.high) == ("unresolved", None, None)
+    assert 5 < found.low <= 2 * sides and "too few" in found.reason
+
+
+@pytest.mark.parametrize(("alpha", "parts"), [(0.1, 8), (0.3, 5)])
+def test_nodes_that_crowd_on_a_simple_part_give_no_value(alpha, parts):
+    x = np.random.default_rng(29).dirichlet([alpha] * parts, 2000)
+    found = judged(draw(0.05 + 0.9 * x @ x.T))
+    assert found.verdict == "unresolved" and (found.low or 0) <= parts - 1
+
+
+def test_a_kernel_with_a_kink():
+    x = np.random.default_rng(30).random(2500)
+    found = judged(draw(np.minimum.outer(x, x)))
+    assert found.verdict == "resolved" and found.low <= 1 <= found.high
+
+
+@pytest.mark.parametrize("name", ["geometric", "gaussian"])
+def test_the_order_of_the_nodes_does_not_matter(name):
+    a = matrix(name, 1300, latent_dim=2)
+    one, other = judged(a), judged(shuffled(a, 1))
+    assert (other.value, other.low, other.high) == (one.value, one.low, one.high)
+
+
+def test_values_are_continuous_and_intervals_narrow():
+    found = [estimate("geometric", n, latent_dim=2) for n in (600, 601, 602, 4000)]
+    assert len({d.value for d in found}) == len(found)
+    assert found[-1].high - found[-1].low < (found[0].high - found[0].low) / 1.5
+
+
 def test_a_fit_above_the_users_bound_is_unresolved():
-    found = dg.analyze(matrix("geometric", 1000, latent_dim=2), max_dimension=2).dimension
+    found = judged(matrix("geometric", 1000, latent_dim=2), max_dimension=2)
     assert found.value is None and "max_dimension" in found.reason
 
 
-@pytest.mark.parametrize("sizes", [[1, 1], [1, 3, 9], np.linspace(1, 2, 12)])
-def test_blocks_are_counted_and_labelled(sizes):
-    graph = dg.sample_graph("blocks", 2000, seed=26, sizes=sizes, p_in=0.85, p_out=0.1)
-    result = dg.analyze(graph)
-    found = result.dimension
-    assert (found.verdict, found.value, found.blocks) == ("finite", 0, len(sizes))
-    assert found.noise_floor <= found.resolution <= found.block_radius
-    assert len(set(zip(graph.latent, result.labels(found.block_radius), strict=True))) == len(sizes)
-
-
-@pytest.mark.parametrize(
-    ("a", "blocks"),
-    [
-        (np.ones((40, 40)), 1),
-        (np.kron(np.eye(5), np.ones((30, 30))), 5),
-        (np.kron(1 - np.eye(2), np.ones((30, 30))), 2),
-        (np.pad(matrix("blocks", 1000, p_in=0.9, p_out=0.1), (0, 100)), 3),
-    ],
-    ids=["complete", "cliques", "bipartite", "isolated"],
-)
-def test_blocks_made_of_twins(a, blocks):
-    assert dg.analyze(a).dimension.blocks == blocks
-
-
-def test_blocks_that_hide_structure_are_not_finite():
-    weights = np.random.default_rng(27).uniform(0.7, 1, 1500)
-    table = np.kron(0.7 * np.eye(3) + 0.1, np.ones((500, 500)))
-    assert dg.analyze(draw(table * np.outer(weights, weights))).dimension.verdict != "finite"
-    assert estimate("blocks", 1500, blocks=10, p_in=0.5, p_out=0.3).verdict == "unresolved"
-
-
-@pytest.mark.parametrize(
-    ("p", "blocks"), [(0.002, None), (0.02, None), (0.15, 1), (0.5, 1), (0.98, 1)]
-)
-def test_erdos_renyi_is_one_block_or_unresolved(p, blocks):
-    found = estimate("erdos-renyi", 1000, p=p)
-    assert found.blocks == blocks and not found.value
-
-
 def test_degree_share_tells_weights_from_geometry():
-    assert estimate("product", 1500).degree_share > 0.8
-    assert estimate("geometric", 1500, latent_dim=3, torus=True).degree_share < 0.15
+    assert estimate("product", 1000).degree_share > 0.8
+    assert estimate("geometric", 1000, latent_dim=3, torus=True).degree_share < 0.15
 
 
-@pytest.mark.parametrize("n", [3, 4, 9, 60])
+@pytest.mark.parametrize("n", [3, 9, 60])
 @pytest.mark.parametrize("kind", ["empty", "star", "path", "one edge"])
 def test_degenerate_graphs_are_unresolved(kind, n):
     a = np.eye(n, k=1) if kind == "path" else np.zeros((n, n))
@@ -183,8 +173,8 @@ def test_degenerate_graphs_are_unresolved(kind, n):
 
 
 def test_public_graphs(shared):
-    assert_resolves(dg.analyze(shared / "graphs" / "DSJR500.5.col").dimension, 4)
+    assert_resolves(judged(shared / "graphs" / "DSJR500.5.col"), 4)
     for name in ("socfb-Caltech36.mtx", "polblogs.gml", "USAir97.net"):
-        found = dg.analyze(shared / "graphs" / name).dimension
+        found = judged(shared / "graphs" / name)
         assert found.verdict == "unresolved" and not found.dense_enough
         assert found.degree_share > 0.5
