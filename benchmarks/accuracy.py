@@ -26,8 +26,8 @@ from dgraphon.models import make_model
 PAGE = Path(__file__).parents[1] / "docs" / "accuracy.md"
 # `calibrate.py` has draws 0 to 2.
 DRAWS = (10, 11, 12)
-# The families that are measured at the large size too, and with more draws.
-HEADLINE = [*families.REFERENCE, "Hölder"]
+# The families that are measured at the large size too, with their numbers of draws.
+LARGE_DRAWS = dict.fromkeys(families.REFERENCE, 3) | {"Hölder": 1}
 
 
 def verdict(profile):
@@ -40,12 +40,16 @@ def judged(case):
     return case.model.dimension, verdict(case.profile())
 
 
+def large(names):
+    return [c for name in names for c in cases([name], [LARGE], DRAWS[: LARGE_DRAWS.get(name, 0)])]
+
+
 def graphs_of(names):
     chosen = []
     for name in names:
         chosen += cases([name], SIZES, DRAWS[: 2 if name in families.HELD_OUT else 1])
         chosen += cases([name], [2000], DRAWS[1:]) if name in families.REFERENCE else []
-        chosen += cases([name], [LARGE], DRAWS) if name in HEADLINE else []
+        chosen += large([name])
     return chosen
 
 
@@ -71,8 +75,8 @@ def summary():
         "Fitted families": graphs_of(families.FITTED),
         "Held-out families": graphs_of(families.HELD_OUT),
         "Reference models, 2,000 nodes": cases(families.REFERENCE, [2000], DRAWS),
-        "Reference models, 10,000 nodes": cases(families.REFERENCE, [LARGE], DRAWS),
-        "The same with Hölder": cases(HEADLINE, [LARGE], DRAWS),
+        "Reference models, 10,000 nodes": large(families.REFERENCE),
+        "The same with Hölder": large(families.FITTED),
     }
     rows = []
     for name, chosen in groups.items():

@@ -14,35 +14,37 @@ class Constants:
     """
 
     # Fitted.
-    bias_share: float = -0.456
-    bias_edge: float = 0.208
-    bias_extent: float = 0.154
-    bias_uneven: float = 0.227
-    bias_reach: float = 0.035
-    bias_saturation: float = -0.292
-    bias_blur: float = -0.067
-    spread_share: float = 0.137
-    spread_extent: float = 1.153
-    spread_uneven: float = 0.476
-    spread_reach: float = 0.384
-    spread_saturation: float = 0.474
-    scatter_reach: float = 1.11  # unlike a spread, independent from step to step
-    scatter_blur: float = 0.996
-    ripple_penalty: float = 0.579  # the log prior odds against each larger size of ripple
-    exact_odds: float = 7.876  # the log prior odds that W is 0 or 1
-    error_few: float = 40.0  # over the number of nodes, where there is noise
-    error_unseen: float = 0.3  # times the root of the share of nodes within the finest scale
-    interval_width: float = 1.901  # in errors
+    bias_share: float = -0.553
+    bias_edge: float = 0.217
+    bias_extent: float = 0.172
+    bias_uneven: float = 0.146
+    bias_reach: float = 0.108
+    bias_saturation: float = -0.269
+    bias_blur: float = -0.064
+    spread_share: float = 0.237
+    spread_extent: float = 1.087
+    spread_uneven: float = 0.452
+    spread_reach: float = 0.386
+    spread_saturation: float = 0.417
+    scatter_reach: float = 1.248  # unlike a spread, independent from step to step
+    scatter_blur: float = 0.645
+    ripple_penalty: float = 2.492  # the log prior odds against each larger size of ripple
+    exact_odds: float = 8.389  # the log prior odds that W is 0 or 1
+    error_few: float = 27.939  # over the number of nodes
+    error_unseen: float = 0.4  # times the root of the share of nodes within the finest scale
+    interval_width: float = 1.712  # in errors
     # End of fitted.
 
     # When a value is given.
     min_nodes: int = 200
     error_floor: float = 0.012  # errors are of log dimension; this one is added to all
     min_range: float = 20.0  # the diameter, in units of the noise
-    max_error: float = 0.14
+    max_error: float = 0.125
     max_dissent: float = 1.25  # the ratio of the two readings
     max_crowding: float = 1.25  # the dimension of the emptiest places over that of the whole,
     min_unevenness: float = 0.22  # where the density varies by this much
+    lumpy_unevenness: float = 0.6  # from here up the emptiest places are hard to read,
+    max_lumpy_error: float = 0.08  # and only a precise fit is trusted
     dimensions_per_doubling: float = 0.75  # s nodes show dimensions up to this times log2(s)
     # When "at least" is given, and the share of the reading that it names.
     max_bound_error: float = 0.35
@@ -54,7 +56,7 @@ class Constants:
     max_reach: float = 0.8
     max_share: float = 0.4
     min_signal: float = 0.5  # the rise over an octave of ranks, in units of the noise
-    clear_signal: float = 2.5  # from here up, angles are not noise
+    clear_signal: float = 4.0  # from here up, angles are not noise
     min_rise: float = 1.5  # the factor by which the direct ladder must grow
     max_span: float = 3.0  # a probe counts at most as one with this multiple of the median span
     direction_margin: float = 1.1  # an eigenvalue counts from this multiple of the noise's largest

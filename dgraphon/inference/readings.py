@@ -61,13 +61,13 @@ class Reading:
     Attributes:
         angles: The least and the largest dimension that the angles allow, if they were read.
         dissent: The factor by which the value lies outside that.
-        crowding: The factor by which the emptiest places exceed it.
+        is_crowded: Whether the emptiest places are, or may well be, more complex.
     """
 
     fit: Scaling
     angles: tuple[float, float] | None
     dissent: float
-    crowding: float
+    is_crowded: bool
 
 
 def read(evidence: Evidence, constants: Constants = CONSTANTS) -> Reading | None:
@@ -80,10 +80,15 @@ def read(evidence: Evidence, constants: Constants = CONSTANTS) -> Reading | None
     angles = _allowed_by_angles(evidence, fit, constants)
     least, largest = angles or (fit.value, fit.value)
     # Where the density is even, the emptiest places are only the boundary and the unlucky.
-    is_uneven = evidence.ladders[-1].unevenness > constants.min_unevenness
-    empty = fit_scaling(evidence.emptiest, constants) if is_uneven else None
+    unevenness, is_crowded = evidence.ladders[-1].unevenness, False
+    if unevenness > constants.min_unevenness:
+        empty = fit_scaling(evidence.emptiest, constants)
+        is_crowded = empty is not None and empty.value > constants.max_crowding * fit.value
+    # A line has no simpler part to crowd on.
+    if unevenness > constants.lumpy_unevenness and round(evidence.directions or 1) > 1:
+        is_crowded |= fit.error > constants.max_lumpy_error
     dissent = max(1, least / fit.value, fit.value / largest)
-    return Reading(fit, angles, dissent, crowding=empty.value / fit.value if empty else 1.0)
+    return Reading(fit, angles, dissent, is_crowded)
 
 
 def _allowed_by_angles(

@@ -75,8 +75,8 @@ def _fit(steps: Steps, constants: Constants) -> tuple[float, float, float]:
     posterior, noisy = likelihood.sum(axis=0), likelihood[0].sum()
     mean = posterior @ _LOGS
     spread = math.sqrt(posterior @ (_LOGS - mean) ** 2)
-    # With few nodes, the smoothing fits some of the noise.
-    few = constants.error_few * noisy * steps.share[0] / RANKS[steps.windows[0]]
+    # With few nodes the first ranks span much of the space, and smoothing fits some noise.
+    few = constants.error_few * steps.share[0] / RANKS[steps.windows[0]]
     return mean, math.hypot(spread, few, constants.error_floor), 1 - noisy
 
 

@@ -93,7 +93,7 @@ def obstacle(reading: Reading, nodes: int, constants: Constants = CONSTANTS) -> 
             "The distances to a node's neighbours and the angles between them give different "
             "dimensions, so no single one holds at the scales that can be seen."
         )
-    if reading.crowding > constants.max_crowding:
+    if reading.is_crowded:
         return (
             "Most nodes crowd on a simple part of the space. The emptier places are more complex, "
             "and hold too few nodes to measure."
