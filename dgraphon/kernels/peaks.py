@@ -63,9 +63,7 @@ def choose_anchors(peaks: Array, nodes: Array, floors: Array, out: Array) -> Non
     """Per node, its highest peak above the floor that costs at most four times the cheapest."""
     for a in range(len(nodes)):
         node = item(nodes, a)
-        # An anchor of count 1 rules out only f = 0, which a higher one does as well.
-        floor = max(floors[a], height(peaks, node, 0) > 1)
-        base, above = node * peaks.shape[1], peaks_above(peaks, node, floor)
+        base, above = node * peaks.shape[1], peaks_above(peaks, node, floors[a])
         cheapest, out[a] = 0, NO_ANCHOR
         for t in range(above):
             cheapest = max(cheapest, item(peaks, base + t) >> 32 & 255)

@@ -46,7 +46,18 @@ class Plan:
     def stage_memory(self, stage: StageCost) -> int:
         """Peak bytes of one worker process."""
         driver = self.machines.embedded * (PROCESS_BYTES // 4 + 600 * self.tiling.rows)
-        return PROCESS_BYTES + driver + self.machines.threads * stage.task_bytes
+        return PROCESS_BYTES + driver + self._at_once(stage) * stage.task_bytes
+
+    def _at_once(self, stage: StageCost) -> int:
+        """Tasks in one process. No step of the sparse path has more tasks than parts."""
+        is_limited = self.tiling.sparse and stage.name != "structure"
+        return (
+            min(self.machines.threads, self.tiling.parts) if is_limited else self.machines.threads
+        )
+
+    def task_memory(self, stages: list[StageCost]) -> int:
+        """The most that the tasks of these stages hold in one process."""
+        return max(self._at_once(stage) * stage.task_bytes for stage in stages)
 
     def stage_seconds(self, stage: StageCost) -> float:
         width = self.tiling.parts
@@ -70,7 +81,7 @@ class Plan:
 
     @property
     def fits(self) -> bool:
-        return _task_bytes(self.stages) <= self.machines.task_bytes
+        return self.task_memory(self.stages) <= self.machines.usable_bytes
 
     @property
     def suggested_sample(self) -> int | None:
@@ -125,7 +136,7 @@ def make_plan(
         )
     if plan.fits:
         return plan
-    needed = (PROCESS_BYTES + _task_bytes(plan.stages) * machines.threads) / 0.7
+    needed = (PROCESS_BYTES + plan.task_memory(plan.stages)) / 0.7
     raise ResourceError(
         f"The job needs about {format_bytes(needed)} for each process of {machines.threads} "
         f"thread(s), and has {format_bytes(machines.memory)}. Raise --memory-limit, "
@@ -137,15 +148,17 @@ def make_plan(
 def _best_plan(
     work: Workload, machines: Machines, chunk_size: int | None, gram_rate: float
 ) -> Plan:
-    """If neither path fits, the one that comes closer."""
     plans = [plan_path(work, machines, chunk_size, gram_rate, sparse=s) for s in (False, True)]
-    if fitting := [plan for plan in plans if plan.fits]:
-        return min(fitting, key=_burden)
-    return min(plans, key=lambda plan: _task_bytes(plan.exact_stages))
+    return _least(plans)
 
 
-def _task_bytes(stages: list[StageCost]) -> int:
-    return max(stage.task_bytes for stage in stages)
+def _least(plans: list[Plan]) -> Plan:
+    """The cheapest whose exact stages fit; or else the one that comes closest."""
+
+    def rank(plan: Plan) -> tuple[int, float]:
+        return max(plan.task_memory(plan.exact_stages), plan.machines.usable_bytes), _burden(plan)
+
+    return min(plans, key=rank)
 
 
 def _burden(plan: Plan) -> float:
@@ -153,13 +166,16 @@ def _burden(plan: Plan) -> float:
     return plan.seconds + _SECONDS_PER_BYTE * beyond / plan.machines.cores
 
 
-def _sparse_tiling(work: Workload, machines: Machines, chunk_size: int | None) -> Tiling:
-    """Few parts, since each task reads all the lists; but none that is large or takes long."""
-    rows, cores, memory = work.distinct, machines.cores, max(1, machines.task_bytes)
+def _sparse_tiling(work: Workload, machines: Machines, chunk_size: int | None, busy: int) -> Tiling:
+    """Few parts, since each task reads all the lists; but none that is large or takes long.
+
+    If only `busy` of a worker's threads are to share its memory, there are just so many parts.
+    """
+    rows, cores, memory = work.distinct, machines.cores, max(1, machines.usable_bytes // busy)
     seconds = sparse_seconds(rows)
     parts = max(cores * _clamp(seconds / cores / 2, 1, 4), seconds / _TASK_SECONDS)
     parts = round_up(_clamp(max(parts, 32 * near_entries(rows) / memory), 1, 4096), cores)
-    parts = min(parts, ceil_div(rows.count, 256))
+    parts = min(parts if busy == machines.threads else busy, ceil_div(rows.count, 256))
     if chunk_size:
         parts = min(parts, ceil_div(work.rows, chunk_size))
     # With too little room the lists would be read again for every few nodes.
@@ -181,12 +197,14 @@ def plan_path(
 ) -> Plan:
     """The best plan for one of the two paths. It may not fit."""
     if sparse:
-        return Plan(work, machines, _sparse_tiling(work, machines, chunk_size), gram_rate)
+        threads = (machines.threads >> k for k in range(machines.threads.bit_length()))
+        tilings = (_sparse_tiling(work, machines, chunk_size, busy) for busy in threads)
+        return _least([Plan(work, machines, tiling, gram_rate) for tiling in tilings])
     for step in range(12):
         memory = max(1, int(machines.task_bytes * 0.75**step))
         tiling = _dense_tiling(work, machines.cores, memory, chunk_size)
         plan = Plan(work, machines, tiling, gram_rate)
-        if _task_bytes(plan.exact_stages) <= machines.task_bytes:
+        if plan.task_memory(plan.exact_stages) <= machines.usable_bytes:
             break
     return plan
 

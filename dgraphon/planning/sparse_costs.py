@@ -28,10 +28,10 @@ RATES = {
     "cover": Rate(2e-6, 200e-9, 15e-9),
 }
 _TASK, _READ = 2e-3, 0.5e-9  # core-seconds for a task, and for a byte of scratch
-# Bytes that a task holds for each analysed node and for each column, besides the lists.
-_NODE_BYTES, _COLUMN_BYTES = 190, 32
-# Rows of G that are counted for each node, in the neighbour stage and in the cover.
-_ROWS_COUNTED = {"neighbors": 8, "cover": 6}
+# Bytes that a task holds for each node, twin set aside and column, besides the lists.
+_NODE_BYTES, _TWIN_BYTES, _COLUMN_BYTES = 160, 100, 32
+# Rows of G that a task asks for, per node, if it cannot hold all the lists.
+_ROWS_COUNTED = {"neighbors": 30, "cover": 6}
 
 
 def sparse_seconds(rows: Rows) -> float:
@@ -49,11 +49,9 @@ def near_entries(rows: Rows) -> int:
 def fixed_bytes(work: Workload, parts: int, peaks: int) -> int:
     """What a task holds besides the lists: vectors, and one block as it is read or made."""
     block = 4 * ceil_div(near_entries(work.distinct), parts)
-    return (
-        (_NODE_BYTES + 8 * peaks + 8 * peaks // parts) * work.rows
-        + _COLUMN_BYTES * max(work.nodes, work.stored_nodes)
-        + block
-    )
+    each = _NODE_BYTES + 8 * peaks + 8 * peaks // parts
+    twins, columns = work.rows - work.distinct.count, max(work.nodes, work.stored_nodes)
+    return each * work.distinct.count + _TWIN_BYTES * twins + _COLUMN_BYTES * columns + block
 
 
 def sparse_costs(work: Workload, tiling: Tiling) -> list[StageCost]:

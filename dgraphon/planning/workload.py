@@ -64,9 +64,13 @@ class Machines:
         return self.workers * self.threads
 
     @property
+    def usable_bytes(self) -> int:
+        """For the tasks of one worker. Dask spills at 70% of its limit, and pauses at 80%."""
+        return int(0.7 * self.memory - PROCESS_BYTES)
+
+    @property
     def task_bytes(self) -> int:
-        """What one task may use. A Dask worker spills at 70% of its limit, and pauses at 80%."""
-        return int((0.7 * self.memory - PROCESS_BYTES) / self.threads)
+        return self.usable_bytes // self.threads
 
 
 @dataclass(frozen=True)

@@ -9,18 +9,16 @@ from typing import NamedTuple
 import numpy as np
 
 from dgraphon.common import Array
-from dgraphon.execution.runner import Runner, Task
-from dgraphon.kernels.distance import distance
+from dgraphon.execution.runner import Runner
 from dgraphon.planning.workload import Rows, WholeGraph, Workload
 from dgraphon.stages.cover import Balls, cover_by_tiles
-from dgraphon.stages.gram import choose_pivots, compute_gram, pivot_columns
+from dgraphon.stages.gram import compute_gram
 from dgraphon.stages.neighbors import find_neighbors
-from dgraphon.stages.records import collect, keyed, share, shared
+from dgraphon.stages.reach import find_reach
 from dgraphon.stages.selection import Selection
 from dgraphon.stages.sparse import cover as sparse_cover
 from dgraphon.stages.sparse import neighbors as sparse_neighbors
 from dgraphon.stages.sparse.lists import list_paths
-from dgraphon.stages.sparse.rows import each_row
 from dgraphon.storage.graph import GraphStore
 
 _MANY_TWINS = 32
@@ -87,10 +85,7 @@ def find_nearest(runner: Runner, selection: Selection) -> Nearest:
 def find_norms(runner: Runner, selection: Selection, nearest: Nearest, hub_guard: bool) -> Norms:
     commons = nearest.commons
     values = guard_hubs(commons, selection.degrees, selection.n) if hub_guard else commons
-    name = keyed("cover-reach", values)
-    share(runner, name, _Pivots(choose_pivots(selection.degrees), values))
-    (found,) = collect(runner, name, _Reach, _reach, tasks=1)
-    return Norms(values, values != commons, found.threshold)
+    return Norms(values, values != commons, find_reach(runner, selection, values))
 
 
 def find_covers(
@@ -111,29 +106,3 @@ def guard_hubs(commons: Array, degrees: Array, n: int) -> Array:
     """A true norm is at least F = degree² // n; a proxy far below F has no real neighbour."""
     floor = degrees**2 // n
     return np.where((floor > commons) & ((floor - commons) ** 2 > 16 * floor), floor, commons)
-
-
-class _Pivots(NamedTuple):
-    positions: Array
-    norms: Array  # of all nodes
-
-
-class _Reach(NamedTuple):
-    threshold: int
-
-
-def _reach(task: Task) -> _Reach:
-    """The least threshold at which some pivot's ball holds every node."""
-    pivots, norms = shared(task, task.stage, _Pivots)
-    if task.tiling.sparse:
-        highest, counts, farthest = np.argsort(-norms), np.zeros_like(norms), []
-        for pivot, (columns, values) in zip(pivots, each_row(task, pivots), strict=True):
-            # Some of these have nothing in common with the pivot, so no other node is farther.
-            nodes, counts[columns] = highest[: len(columns) + 1], values
-            farthest.append(distance(norms[pivot], norms[nodes], counts[nodes]).max())
-            counts[columns] = 0
-        return _Reach(min(farthest))
-    columns = pivot_columns(task)
-    pieces = (slice(start, start + 4096) for start in range(0, len(norms), 4096))
-    blocks = (distance(norms[k, None], norms[pivots], columns[k].astype(np.int64)) for k in pieces)
-    return _Reach(np.max([block.max(axis=0) for block in blocks], axis=0).min())

@@ -1,5 +1,6 @@
 """Plans are arithmetic, so those of huge jobs are checked at once."""
 
+import dataclasses
 import re
 import tracemalloc
 
@@ -60,9 +61,11 @@ def test_jobs_that_cannot_fit_are_refused_with_a_remedy():
         long.check_disk(10**12, "the disk")
 
 
-@pytest.mark.parametrize("model", ["erdos-renyi", "geometric", "power-law"])
-def test_allocations_stay_within_the_plan(model):
-    graph = dg.sample_graph(model, 5000)
+@pytest.mark.parametrize(
+    ("model", "n"), [("erdos-renyi", 5000), ("geometric", 5000), ("hyperbolic", 10_000)]
+)
+def test_allocations_stay_within_the_plan(model, n):
+    graph = dg.sample_graph(model, n)
     plan = dg.plan(graph, memory_limit="400MB")
     dg.analyze(graph, memory_limit="400MB")
     tracemalloc.start()
@@ -71,3 +74,10 @@ def test_allocations_stay_within_the_plan(model):
         assert tracemalloc.get_traced_memory()[1] < plan.peak_memory - PROCESS_BYTES
     finally:
         tracemalloc.stop()
+
+
+def test_many_threads_with_little_memory_leave_some_idle_rather_than_refuse():
+    work = dataclasses.replace(Workload.of_density(3_000_000, 3_000_000, 4e-6), whole=None)
+    plan = make_plan(work, Machines(1, 16, 8 * 10**9))
+    assert plan.tiling.sparse and plan.tiling.parts < 16
+    assert plan.tiling.held_entries >= 2 * work.entries

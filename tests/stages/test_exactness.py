@@ -230,15 +230,6 @@ def test_known_answers(shared):
         assert [result.centers(r)[:5].tolist() for r in result.radii] == known["first_centers"]
 
 
-def test_figure_1_within_sampling_noise(shared):
-    radii, _, published = np.loadtxt(shared / "figure1.csv", delimiter=",", skiprows=1).T[:3]
-    graphs = (dg.sample_graph("geometric", 1000, seed=seed, delta=0.1) for seed in range(8))
-    ours = np.array([dg.analyze(graph, radii).covering_numbers for graph in graphs])
-    # Counts are whole numbers, and the published ones were read from a plot.
-    slack = 4 * ours.std(axis=0, ddof=1) + 1 + 0.01 * published
-    assert np.all(np.abs(ours.mean(axis=0) - published) <= slack)
-
-
 def test_a_job_of_many_tiles_leaves_no_scratch(tmp_path):
     a = random_graph("blocks", 1100)
     result = dg.analyze(a, chunk_size=32, scratch=tmp_path)

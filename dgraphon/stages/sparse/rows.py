@@ -18,7 +18,7 @@ _BATCH_COUNTS = 1 << 19
 def count_rows(task: Task, positions: Array) -> Iterator[tuple[Array, SparseRows]]:
     """The positions in batches, each with its rows of G, the degree on the diagonal included."""
     done, rows, size = 0, [], 0
-    for k, (columns, counts) in enumerate(each_row(task, positions), 1):
+    for k, (columns, counts) in enumerate(_each_row(task, positions), 1):
         rows.append((columns, counts))
         size += len(columns)
         if size > _BATCH_COUNTS or k == len(positions):
@@ -30,7 +30,7 @@ def count_rows(task: Task, positions: Array) -> Iterator[tuple[Array, SparseRows
             done, rows, size = k, [], 0
 
 
-def each_row(task: Task, positions: Array) -> Iterator[tuple[Array, Array]]:
+def _each_row(task: Task, positions: Array) -> Iterator[tuple[Array, Array]]:
     """For each position, the columns of its nonzeros in any order, and their counts."""
     source, twins = PathSource(task), shared(task, TWINS, Twins)
     row, nodes = new_row(source.size), twins.stand_in[positions]
