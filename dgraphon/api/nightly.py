@@ -1,11 +1,12 @@
 """`nightly`: analyse a graph into a dated run, and say what has changed since the last."""
 
+import logging
 from collections.abc import Mapping
 from dataclasses import dataclass, fields, replace
 from typing import Any
 
 from dgraphon.api.analysis import analyze
-from dgraphon.api.comparison import Comparison, compare
+from dgraphon.api.comparison import GROWTH, Comparison, check_growth, compare
 from dgraphon.api.graph import open_graph
 from dgraphon.api.result import Result, load_result
 from dgraphon.errors import InputError
@@ -15,17 +16,21 @@ from dgraphon.jobs.sources import find_stored
 from dgraphon.readers import ReadOptions
 from dgraphon.storage.disk import explained_failures
 from dgraphon.storage.folder import Folder, Location
+from dgraphon.storage.remote import redact
 from dgraphon.storage.run import is_finished
 
+log = logging.getLogger("dgraphon")
+PAGE = "nights.html"
 _OF_READING = {field.name for field in fields(ReadOptions)} - {"memory_limit", "storage_options"}
 
 
 @dataclass(frozen=True)
 class Night:
-    """Tonight's result; and from the second night on, its comparison with the last."""
+    """Tonight's result; from the second night on, the comparison and the `page` of all nights."""
 
     result: Result
     comparison: Comparison | None = None
+    page: str | None = None
 
     @property
     def changed(self) -> bool:
@@ -36,24 +41,38 @@ def nightly(
     source: Any,
     runs: Location,
     *,
+    growth: float = GROWTH,
     storage_options: Mapping[str, Any] | None = None,
     **options: Any,
 ) -> Night:
     """Analyse `source` into `runs/<UTC date>`, and compare it with the last finished run.
 
-    `options` are those of `analyze`. It is safe to repeat: an unfinished run resumes, and a
-    finished one is only compared again. If the graph or the options have changed since, a further
-    run of that day is made, unless `force` has it replace the first.
+    `growth` is as for `compare`, and `options` are those of `analyze`. It is safe to repeat: an
+    unfinished run resumes, and a finished one is only compared again. If the graph or the options
+    have changed since, a further run of that day is made, unless `force` has it replace the first.
     """
     if "output" in options:
         raise InputError("nightly names each run itself, so output cannot apply to it.")
+    check_growth(growth)
     with explained_failures():
         nights = Nights(Folder(runs, storage_options))
         result = _tonight(source, nights, options | {"storage_options": storage_options})
         last = nights.last_finished()
     if last is None:
         return Night(result)
-    return Night(result, compare([last.url, result], storage_options))
+    comparison = compare([last.url, result], storage_options, growth=growth)
+    return Night(result, comparison, _leave_page(nights, last, comparison))
+
+
+def _leave_page(nights: Nights, last: Folder, comparison: Comparison) -> str | None:
+    from dgraphon.display.comparison_page import series_page
+
+    try:
+        nights.folder.write(PAGE, series_page(nights.note(last, *comparison.rows)).encode())
+    except Exception as error:  # Whether the network has changed is still to be told.
+        log.warning("The page of all nights was not written (%s).", redact(repr(error)))
+        return None
+    return str(nights.folder / PAGE)
 
 
 def _tonight(source: Any, nights: Nights, options: dict[str, Any]) -> Result:

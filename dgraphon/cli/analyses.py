@@ -9,6 +9,7 @@ import click
 
 import dgraphon as dg
 from dgraphon.cli import options as opt
+from dgraphon.cli.comparisons import growth_option
 from dgraphon.cli.output import show
 from dgraphon.cli.reader_options import reader
 
@@ -65,6 +66,7 @@ def analyze(graph: str, as_json: bool, **options: Any) -> None:
 @click.command()
 @click.argument("graph")
 @click.argument("runs")
+@growth_option
 @_analysis
 def nightly(graph: str, runs: str, as_json: bool, **options: Any) -> None:
     """Analyse into a dated run, and compare with the last; exit 1 on a change.
@@ -75,6 +77,8 @@ def nightly(graph: str, runs: str, as_json: bool, **options: Any) -> None:
     with opt.connect(options, graph) as client:
         night = dg.nightly(graph, runs, client=client, **opt.given(options))
         files = {"run": str(night.result.folder), **_leave_report(night.result)}
+    if night.page:
+        files["page"] = night.page
     compared = night.comparison
     rows = compared.rows if compared else []
     _show_result(night.result, files, as_json, changed=night.changed, runs=rows)

@@ -3,6 +3,7 @@
 import contextlib
 import dataclasses
 import datetime
+import json
 import logging
 import re
 from collections.abc import Mapping
@@ -16,6 +17,9 @@ from dgraphon.storage.lock import BusyError
 from dgraphon.storage.run import RunFolder, is_finished
 
 log = logging.getLogger("dgraphon")
+Row = dict[str, Any]
+# In each run, its row of the comparison: the page of all nights needs nothing else.
+_ROW = "comparison.json"
 _NAME = re.compile(r"(\d{4}-\d\d-\d\d)(?:\.([1-9]\d*))?")
 
 
@@ -26,6 +30,12 @@ def _today() -> str:
 def _order(name: str) -> tuple[str, int]:
     date, _, number = name.partition(".")
     return date, int(number or 1)
+
+
+def _row(run: Folder) -> Row | None:
+    with contextlib.suppress(ValueError, TypeError):
+        return dict(json.loads(run.get(_ROW) or b""))
+    return None
 
 
 class Nights:
@@ -49,6 +59,13 @@ class Nights:
     def last_finished(self) -> Folder | None:
         """Before tonight's."""
         return next(filter(is_finished, reversed(self.runs[:-1])), None)
+
+    def note(self, last: Folder, earlier: Row, tonight: Row) -> list[Row]:
+        """Keep tonight's row, and that of the `last` run if it has none. Gives every night's."""
+        if _row(last) is None:
+            last.write(_ROW, json.dumps(earlier).encode())
+        self.runs[-1].write(_ROW, json.dumps(tonight).encode())
+        return list(filter(None, self.folder.each(_row, self.runs)))
 
     def sweep(self, scratch: Folder | None) -> None:
         """Delete the runs that failed. What the latest of them had done passes to tonight's."""

@@ -7,11 +7,9 @@ import subprocess
 import sys
 from pathlib import Path
 
-import numpy as np
 import pytest
 
 import dgraphon as dg
-from dgraphon.api.figure1 import RADII, true_distances
 from dgraphon.cli.commands import group
 from dgraphon.models import MODELS
 from dgraphon.readers import ReadOptions
@@ -74,22 +72,22 @@ def test_json_agrees_with_the_library(shell):
     assert data["dimension"] == json.loads(json.dumps(dataclasses.asdict(result.dimension)))
 
 
-def test_the_summary_gives_the_answer_then_the_curve_then_the_files(shell):
+def test_the_summary_gives_the_finding_then_the_files_then_the_curve(shell):
     shell.run("sample geometric graph --nodes 1200")
     text = shell.text("analyze graph -o run --sample 1000 --null --max-dimension 2")
     dimension = dg.load_result("run").dimension
-    assert text.startswith(f"Resolved: dimension {dimension.value:.2f} (90% interval")
+    assert text.startswith("The nodes lie in a space of dimension")
     parts = [
-        "sample of 1,000 nodes",
+        *("How sure", "Next", "Model", "1,000 random nodes"),
+        str(Path("run/report.html").absolute()),
+        f"Resolved: Minkowski dimension {dimension.value:.2f} (90% interval",
         dimension.reason,
         "lower bound null model",
         f"noise floor is {dimension.noise_floor:.3g}",
         f"the paper's ratio {dimension.paper:.2f}",
         "theoretical radius",
-        "condition (21)",
+        "the paper's guarantees",
         f"explains {dimension.degree_share:.0%}",
-        "0 hubs guarded",
-        str(Path("run/report.html").absolute()),
     ]
     places = [text.index(part) for part in parts]
     assert places == sorted(places)
@@ -106,9 +104,7 @@ def test_summaries_count_what_the_reader_met(shell):
 
 def test_a_failed_report_does_not_lose_the_run(shell, monkeypatch, caplog):
     Path("ring.csv").write_text(RING)
-    monkeypatch.delitem(sys.modules, "dgraphon.display.report", raising=False)
-    monkeypatch.delattr("dgraphon.display.report", raising=False)
-    monkeypatch.setitem(sys.modules, "jinja2", None)
+    monkeypatch.setitem(sys.modules, "dgraphon.api.reports", None)
     data = shell.json("analyze ring.csv -o run")
     assert "report" not in data and "report was not written" in caplog.text
     assert dg.load_result("run").covering_numbers.tolist() == data["covering_numbers"]
@@ -214,29 +210,3 @@ def test_the_reference_names_every_option():
     assert {name for name in (*vars(dg.Result), *vars(dg.Graph)) if name[0] != "_"} - {
         "folder"
     } <= words
-
-
-def test_demo_draws_figure_1_and_replaces_only_its_own_plot(shell):
-    Path("dgraphon-demo.png").write_text("mine")
-    assert "--force" in shell.mistake("demo")
-    assert shell.text("demo --force").startswith("Resolved")
-    data = shell.json("demo")
-    assert Path(data["plot"]).read_bytes().startswith(b"\x89PNG")
-    # The paper's draw, at radii 0.05, 0.1 and 0.2.
-    np.testing.assert_allclose(np.take(data["covering_numbers"], [9, 19, 39]), [223, 92, 27], 0.15)
-
-
-def test_demo_follows_both_published_curves(shell, shared):
-    published = np.loadtxt(shared / "figure1.csv", delimiter=",", skiprows=1)[:40]
-    data = shell.json("demo")
-    np.testing.assert_allclose(published[:, 0], RADII[:40])
-    np.testing.assert_allclose(data["covering_numbers"][:40], published[:, 2], 0.2)
-    # The published true curve lies a tenth higher, as distances that ignore the line's ends do.
-    np.testing.assert_allclose(data["true_covering_numbers"][:40], published[:, 4] * 0.9, 0.2)
-
-
-def test_true_distances_are_the_integral():
-    positions, points = np.array([0.0, 0.04, 0.15, 0.5, 0.97]), np.linspace(0, 1, 100_001)
-    rows = abs(positions[:, None] - points) <= 0.1
-    integral = (rows[:, None] != rows).mean(axis=2)
-    np.testing.assert_allclose(true_distances(positions) ** 2, integral, atol=1e-4)

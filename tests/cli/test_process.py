@@ -122,9 +122,9 @@ def test_no_failure_exits_with_the_code_for_a_change(failure, code):
     script = (
         "import click, dgraphon as dg, dgraphon.cli\n"
         f"def fail(*_, **__): raise {failure}\n"
-        "dg.write_report = fail; dgraphon.cli.main()"
+        "dg.open_graph = fail; dgraphon.cli.main()"
     )
-    done = python("-c", script, "report", "run", "--json")
+    done = python("-c", script, "ingest", "edges.csv", "graph", "--json")
     assert (done.returncode, done.stdout) == (code, "")
     assert "hunter2" not in done.stderr
 

@@ -1,3 +1,4 @@
+import html
 import json
 from pathlib import Path
 
@@ -47,10 +48,15 @@ def test_each_night_is_compared_with_the_last(shell, date, graph, expected, perf
     assert not any(stage.startswith("gram") for stage, _ in performed)
     assert days("runs") == ["10", "11", "11.2"]
     date(12)
-    assert shell.json("nightly graph runs")["runs"][0]["run"].endswith("11.2")
+    calm = shell.json("nightly graph runs --growth 0.2")
+    assert calm["runs"][0]["run"].endswith("11.2")
+    # The page still tells of a change on an earlier night.
+    page = html.unescape(Path(calm["page"]).read_text())
+    assert "2020-01-10" in page and changed["runs"][1]["changes"][0].partition(": ")[2] in page
 
 
-def test_other_options_make_a_further_run_and_force_replaces_one(edges, run):
+def test_other_options_make_a_further_run_and_force_replaces_one(run, tmp_path):
+    (edges := tmp_path / "ring.csv").write_text("".join(f"{k},{(k + 1) % 12}\n" for k in range(12)))
     for options in ({}, {}, {"seed": 1}, {"seed": 1, "chunk_size": 200, "header": False}):
         dg.nightly(edges, run, **options)
     assert days(run) == ["10", "10.2"]
@@ -58,6 +64,9 @@ def test_other_options_make_a_further_run_and_force_replaces_one(edges, run):
     assert days(run) == ["10", "10.2"] and night.result.radii.tolist() == [0.2]
     with pytest.raises(dg.InputError, match="output"):
         dg.nightly(edges, run, output=run)
+    with pytest.raises(dg.InputError, match="growth"):
+        dg.nightly(edges, run, growth=-1)
+    assert days(run) == ["10", "10.2"]
 
 
 def test_the_tenth_run_of_a_day_follows_the_ninth(run):
@@ -99,7 +108,7 @@ def test_a_finished_night_is_tidied_and_a_live_one_left_alone(graph, run, monkey
     interrupted("gram-rows", graph, output=run / "2020-01-09")
     with lock.locked(Folder(run / "2020-01-09")):
         assert not dg.nightly(graph, run).changed
-    assert kinds(run / "2020-01-08") == ["result", "zarr.json"]
+    assert kinds(run / "2020-01-08") == ["comparison.json", "result", "zarr.json"]
     assert "dgraphon" in kinds(run / "2020-01-09") and "still being written" in caplog.text
 
 
