@@ -68,7 +68,7 @@ def meaning(structure: Structure) -> str:
         )
     if structure.latent.verdict == "none":
         return "Apart from how many edges each node has, the network looks wired at random."
-    return "The nodes of a group have the same kinds of partner, and need not be joined themselves."
+    return "The nodes of a group have the same kinds of partner, whether or not they are joined."
 
 
 def finding_facts(structure: Structure) -> Facts:
@@ -125,8 +125,9 @@ def _next_step(structure: Structure) -> str:
     if structure.latent.verdict == "none":
         return "Check that the graph was read as you meant. If so, degree is all there is to model."
     return (
-        "`dgraphon export RUN nodes nodes.csv` lists each node's group and place. `dgraphon report "
-        "RUN --metadata FILE` says which of your own columns the groups follow."
+        "With `--output RUN`, RUN/report.html has the map. `dgraphon export RUN nodes FILE` lists "
+        "each node's group, and `dgraphon report RUN --metadata FILE` says which of your own "
+        "columns the groups follow."
     )
 
 

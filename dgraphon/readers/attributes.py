@@ -76,12 +76,16 @@ def _delimited(text: str, nodes: pd.Index) -> pd.DataFrame:
     options = {"sep": mark if mark in "".join(first) else r"\s+", "keep_default_na": False}
     table = _as_text(pd.read_csv(io.StringIO(text), dtype=str, **options))
     # There is no header if a column of distinct ids has one more in place of a name.
+    headed = (pd.Series([name, *table[name]]) for name in table if name in nodes)
     if not any(map(_ID_NAME.fullmatch, table)) and any(
-        name in nodes and table[name].isin(nodes).any() and not (table[name] == name).any()
-        for name in table
+        cells.is_unique and cells[1:].isin(nodes).any() for cells in headed
     ):
         table = _as_text(pd.read_csv(io.StringIO(text), dtype=str, header=None, **options))
         table.columns = [f"column {k + 1}" for k in range(table.shape[1])]
+    # Where semicolons part the cells, a comma is the decimal point.
+    for name in table if mark == ";" else ():
+        if table[name].str.fullmatch(r"-?\d+(,\d+)?|NA").all():
+            table[name] = table[name].str.replace(",", ".")
     return table
 
 

@@ -34,6 +34,12 @@ def test_a_table_is_joined_by_id_however_it_was_saved(name, tmp_path):
     assert found.fillna("-").to_numpy().tolist() == [["z"], ["NA"], ["-"], ["x"]]
 
 
+def test_numbers_in_a_header_or_with_a_decimal_comma_are_not_mistaken(tmp_path):
+    (tmp_path / "nodes.csv").write_text("gene;2;size\n2;0;1,5\n0;0;\n1;1;-3\n")
+    found = node_attributes(tmp_path / "nodes.csv", np.arange(3)).fillna("-")
+    assert found.to_dict("list") == {"2": ["0", "1", "0"], "size": ["-", "-3", "1.5"]}
+
+
 @pytest.mark.parametrize(
     ("content", "words"),
     [

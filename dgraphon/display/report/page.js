@@ -196,7 +196,8 @@ class NodeMap {
     }
     const found = whole.concat(partial);
     this.marked = (whole.length ? whole : partial).slice(0, MOST_MARKED);
-    const tally = query && `${counted(found.length)} found${found.length > MOST_LISTED ? ", such as" : ""}`;
+    const where = this.ids.length < this.total ? " in this page's sample" : "";
+    const tally = query && `${counted(found.length)} found${where}${found.length > MOST_LISTED ? ", such as" : ""}`;
     byId("matches").replaceChildren(tally, ...found.slice(0, MOST_LISTED).map((k) => this.match(k)));
     byId("tip").hidden = true;
     this.draw();
