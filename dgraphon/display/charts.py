@@ -49,7 +49,7 @@ class Chart(NamedTuple):
 def profile(latent: Latent) -> Chart:
     """The latent dimension at each resolution, on a scale from which its value can be read."""
     x, y, used = np.array(latent.resolutions), np.array(latent.dimensions), np.array(latent.used)
-    across = Axis("resolution: regions that the network is cut into", x.min() / 1.3, x.max() * 1.3)
+    across = Axis("resolution: number of regions", x.min() / 1.3, x.max() * 1.3)
     lines, bands = [Line("reading", x, y, GREY)], []
     if latent.value is not None and latent.low is not None and latent.high is not None:
         lines.append(Line("reading used", x[used], y[used], BLUE, "o", joined=False))

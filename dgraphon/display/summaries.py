@@ -40,7 +40,7 @@ def finding(structure: Structure) -> str:
     if latent.verdict == "groups":
         return line
     if latent.low is not None:
-        return f"{line}; any space has {latent.low:.0f} or more dimensions"
+        return f"{line}, and need {latent.low:.0f} or more dimensions"
     return f"{line}, with no single dimension"
 
 

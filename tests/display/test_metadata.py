@@ -96,7 +96,7 @@ def test_the_command_says_which_columns_the_groups_follow(shell, runs, unpack):
 
 def test_the_karate_club_splits_as_it_did(tmp_path, unpack):
     club = nx.karate_club_graph()
-    members = pd.DataFrame.from_dict(club.nodes, orient="index").rename_axis("member")
+    members = pd.DataFrame.from_dict(dict(club.nodes), orient="index").rename_axis("member")
     result = dg.analyze(club)
     page = unpack(dg.write_report(result, tmp_path / "page.html", metadata=members))
     assert page.map["colourings"][1]["classes"] == ["Mr. Hi", "Officer"]

@@ -5,7 +5,7 @@ from typing import Any
 
 import numpy as np
 
-from dgraphon.common import Array, spread
+from dgraphon.common import Array
 from dgraphon.display.charts import SHADE, Axis, Chart
 
 Figure = dict[str, Any]
@@ -16,7 +16,6 @@ _SYMBOLS: dict[str, dict[str, Any]] = {
     "^": {"size": 8, "symbol": "triangle-up"},
     "_": {"size": 10, "symbol": "line-ew-open"},
 }
-_MOST_TICKS = 22
 _DOUBLINGS = 4  # the colours of a heat map end at 2⁴ times chance, and at 2⁻⁴
 _DIVERGING = [[0, "#5b93c2"], [0.5, "#ffffff"], [1, "#b2182b"]]
 
@@ -109,7 +108,6 @@ def _heat_map(trace: dict[str, Any], order: Array, noun: str) -> Figure:
     axis = {
         "type": "category",
         "title": {"text": noun},
-        "tickvals": names[spread(len(names), _MOST_TICKS)].tolist(),
         "constrain": "domain",
         "fixedrange": True,
         "showgrid": False,

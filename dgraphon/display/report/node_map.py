@@ -12,7 +12,7 @@ from dgraphon.results.structure import Structure
 
 # A page holds so many nodes, and draws fewer at a time. Each costs it about 10 bytes.
 MOST_NODES = 1_000_000
-MOST_EDGES = 20_000
+MOST_EDGES = 10_000  # more would only be a grey cloud
 _MOST_COLOURINGS = 12
 _LONGEST_ID = 200
 _STEPS = 2**16 - 1
