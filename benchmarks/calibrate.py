@@ -4,8 +4,8 @@
     python benchmarks/calibrate.py --ablate   # what the loss becomes without each term
 
 The fit sees the families of `accuracy_families.FITTED` alone. It minimises the log loss of the
-true dimension under each graph's value and error, then sets the intervals so that each family
-is covered.
+true dimension under each graph's value and error, then sets the intervals so that each
+family and each size is covered.
 Drawing the graphs takes about 8 minutes the first time, and the fit about 2.
 """
 
@@ -28,12 +28,12 @@ from dgraphon.inference.verdict import obstacle, too_little
 
 SOURCE = Path(module.__file__)
 FITTED = re.findall(r"(\w+): float", SOURCE.read_text("utf-8").partition("# End of fitted")[0])
-TERMS = [name for name in FITTED if name not in ("error_unseen", "interval_width")]
-UNSEEN = (0.0, 0.1, 0.2, 0.3, 0.4, 0.5, 0.6)
+TERMS = [name for name in FITTED if name not in ("error_few", "error_unseen", "interval_width")]
+FEW, UNSEEN = (0.0, 15.0, 30.0, 45.0), (0.0, 0.15, 0.3, 0.45)
 # Errors have heavier tails than a Gaussian: those of Student's t with this many degrees.
 FREEDOM = 6
 # Aim above the nominal 90%, since families that the fit has not seen do worse.
-COVERAGE, FAMILY_COVERAGE = 0.94, 0.85
+COVERAGE, GROUP_COVERAGE = 0.94, 0.9
 # The reference models at full size have a target of their own.
 REFERENCE_WEIGHT = 2.5
 BIAS_PRIOR = 0.3
@@ -86,7 +86,7 @@ def refit(graphs):
     def with_values(x, digits=12):
         values = np.where(signed, x, np.exp(x)).round(digits).tolist()
         return dataclasses.replace(
-            CONSTANTS, error_unseen=0, **dict(zip(TERMS, values, strict=True))
+            CONSTANTS, error_few=0, error_unseen=0, **dict(zip(TERMS, values, strict=True))
         )
 
     now = np.array([getattr(CONSTANTS, name) for name in TERMS])
@@ -99,18 +99,21 @@ def refit(graphs):
 
     found = least_squares(loss, start, max_nfev=12)
     fitted = with_values(found.x, digits=3)
-    return min((with_intervals(graphs, fitted, error) for error in UNSEEN), key=lambda x: x[0])[1]
+    tried = [with_intervals(graphs, fitted, few, unseen) for few in FEW for unseen in UNSEEN]
+    return min(tried, key=lambda pair: pair[0])[1]
 
 
-def with_intervals(graphs, constants, unseen):
-    """The width that gives the coverage, and by how much single families then fall short."""
-    constants = dataclasses.replace(constants, error_unseen=unseen)
+def with_intervals(graphs, constants, few, unseen):
+    """The width that gives the coverage, and by how much single families and sizes fall short."""
+    constants = dataclasses.replace(constants, error_few=few, error_unseen=unseen)
     given = [g for g in graphs if not obstacle(read(g[1], constants), g[2], constants)]
     z, errors = misses(given, constants)
     width = float(np.quantile(np.abs(z), COVERAGE).round(3))
-    family = np.unique([case.family for case, _, _ in given], return_inverse=True)[1]
-    held = np.bincount(family, np.abs(z) <= width) / np.bincount(family)
-    cost = np.maximum(FAMILY_COVERAGE - held, 0).sum() + width * errors.mean()
+    cost = width * errors.mean()
+    for field in ("family", "nodes"):
+        group = np.unique([getattr(g[0], field) for g in given], return_inverse=True)[1]
+        held = np.bincount(group, np.abs(z) <= width) / np.bincount(group)
+        cost += np.maximum(GROUP_COVERAGE - held, 0).sum()
     return cost, dataclasses.replace(constants, interval_width=width)
 
 

@@ -31,7 +31,9 @@ class Blocks:
 
 
 def find_blocks(profile: Profile, pool: Pool | None) -> Blocks | None:
-    is_dense = pool and np.median(pool.twin_norms) >= MIN_COMMON_NEIGHBORS
+    is_dense = (
+        pool and min(profile.median_degree, np.median(pool.twin_norms)) >= MIN_COMMON_NEIGHBORS
+    )
     proposals = list(_proposals(pool)) if pool and is_dense else []
     proposals.sort(key=lambda labels: -labels.max())
     found = (blocks for labels in proposals if pool and (blocks := _confirm(pool, labels)))

@@ -10,29 +10,25 @@ from dataclasses import dataclass
 class Constants:
     """The departures are those of the log of a ladder's step from its power law.
 
-    Each is a `bias` and a `spread` over graphons, per unit of a feature of `ladders.Steps`.
+    A `bias` is their mean over graphons and a `spread` their standard deviation, per unit of a
+    feature of `ladders.Steps`.
     """
 
     # Fitted.
-    bias_share: float = -0.553
-    bias_edge: float = 0.217
-    bias_extent: float = 0.172
-    bias_uneven: float = 0.146
-    bias_reach: float = 0.108
-    bias_saturation: float = -0.269
-    bias_blur: float = -0.064
-    spread_share: float = 0.237
-    spread_extent: float = 1.087
-    spread_uneven: float = 0.452
-    spread_reach: float = 0.386
-    spread_saturation: float = 0.417
-    scatter_reach: float = 1.248  # unlike a spread, independent from step to step
-    scatter_blur: float = 0.645
-    ripple_penalty: float = 2.492  # the log prior odds against each larger size of ripple
-    exact_odds: float = 8.389  # the log prior odds that W is 0 or 1
-    error_few: float = 27.939  # over the number of nodes
-    error_unseen: float = 0.4  # times the root of the share of nodes within the finest scale
-    interval_width: float = 1.712  # in errors
+    bias_share: float = -0.284
+    bias_edge: float = 0.275
+    bias_saturation: float = -0.339
+    bias_blur: float = -0.057
+    spread_extent: float = 1.217
+    spread_reach: float = 0.416
+    spread_saturation: float = 0.458
+    scatter_reach: float = 1.33  # unlike a spread, independent from step to step
+    scatter_blur: float = 0.623
+    ripple_penalty: float = 2.463  # the log prior odds against each larger size of ripple
+    exact_odds: float = 7.198  # the log prior odds that W is 0 or 1
+    error_few: float = 0.0  # over the number of nodes
+    error_unseen: float = 0.3  # times the root of the share of nodes within the finest scale
+    interval_width: float = 1.747  # in errors
     # End of fitted.
 
     # When a value is given.
@@ -43,8 +39,8 @@ class Constants:
     max_dissent: float = 1.25  # the ratio of the two readings
     max_crowding: float = 1.25  # the dimension of the emptiest places over that of the whole,
     min_unevenness: float = 0.22  # where the density varies by this much
-    lumpy_unevenness: float = 0.6  # from here up the emptiest places are hard to read,
-    max_lumpy_error: float = 0.08  # and only a precise fit is trusted
+    lumpy_unevenness: float = 0.6  # from here up the emptiest places cannot be read
+    line_directions: float = 1.25  # the most that the angles of a line show
     dimensions_per_doubling: float = 0.75  # s nodes show dimensions up to this times log2(s)
     # When "at least" is given, and the share of the reading that it names.
     max_bound_error: float = 0.35
@@ -59,7 +55,7 @@ class Constants:
     clear_signal: float = 4.0  # from here up, angles are not noise
     min_rise: float = 1.5  # the factor by which the direct ladder must grow
     max_span: float = 3.0  # a probe counts at most as one with this multiple of the median span
-    direction_margin: float = 1.1  # an eigenvalue counts from this multiple of the noise's largest
+    direction_margin: float = 1.2  # an eigenvalue counts from this multiple of the noise's largest
     detail_errors: float = 4.0  # and what the directions leave out, from so many standard errors
     sharp_detail: float = 0.25  # the share of a step that they leave out, where W has a jump
     sharp_level: float = 0.95  # the share of its edges that a node then shares with its nearest

@@ -32,11 +32,13 @@ def degree_share(pool: Pool) -> float | None:
     return max(0.0, float(1 - adjustment * np.var(ranks - means[cells]) / np.var(ranks)))
 
 
-def correlation_dimension(pool: Pool, low: float, high: float) -> float | None:
+def correlation_dimension(pool: Pool, low: float, high: float, is_exact: bool) -> float | None:
     """The slope of log(share of pairs within r) on log r, between two values of D."""
     ladders = pool.profile.ladders
-    # A Hamming distance exceeds D by the two nodes' degrees less their norms.
-    ladders = ladders - 2 * (pool.profile.degrees[: len(ladders)] - pool.norms)[:, None]
+    # A Hamming distance exceeds D by both degrees less their norms: 1 each if W is 0 or 1.
+    ladders = ladders - 2 * (
+        1 if is_exact else (pool.profile.degrees[: len(ladders)] - pool.norms)[:, None]
+    )
     # Beyond the end of a ladder, pairs would go uncounted.
     high = min(high, float(np.quantile(ladders[:, -1], 0.1)))
     if not 0 < low < high:

@@ -97,7 +97,7 @@ def estimate_dimension(
             return _finite(base, profile, blocks, radii, covering_numbers)
         return replace(base, reason=found.reason, low=found.at_least)
     near, far = found.fit.distances
-    correlation = diagnostics.correlation_dimension(pool, max(near, floor), far)
+    correlation = diagnostics.correlation_dimension(pool, max(near, floor), far, found.fit.is_exact)
     return _valued(replace(base, correlation=correlation), found, (radius(near), radius(far)))
 
 

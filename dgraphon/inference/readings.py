@@ -85,8 +85,8 @@ def read(evidence: Evidence, constants: Constants = CONSTANTS) -> Reading | None
         empty = fit_scaling(evidence.emptiest, constants)
         is_crowded = empty is not None and empty.value > constants.max_crowding * fit.value
     # A line has no simpler part to crowd on.
-    if unevenness > constants.lumpy_unevenness and round(evidence.directions or 1) > 1:
-        is_crowded |= fit.error > constants.max_lumpy_error
+    if (evidence.directions or 1) > constants.line_directions:
+        is_crowded |= unevenness > constants.lumpy_unevenness
     dissent = max(1, least / fit.value, fit.value / largest)
     return Reading(fit, angles, dissent, is_crowded)
 

@@ -82,24 +82,23 @@ def _fit(steps: Steps, constants: Constants) -> tuple[float, float, float]:
 
 def _log_likelihood(steps: Steps, used: slice, blur: Array, constants: Constants) -> Array:
     """[ripple, dimension], under Gaussian residuals."""
-    c, edge = constants, np.sqrt(steps.share)
-    departures = [
-        # The boundary of the space, and uneven density.
-        (steps.share, c.bias_share, c.spread_share),
-        (edge, c.bias_edge, 0),
-        (steps.extent, c.bias_extent, c.spread_extent),
-        (edge * steps.unevenness, c.bias_uneven, c.spread_uneven),
-        # Curvature, and distances that stop growing.
-        (steps.reach**2, c.bias_reach, c.spread_reach),
-        (steps.saturation, c.bias_saturation, c.spread_saturation),
-        (blur, c.bias_blur, 0),
-    ]
-    features, biases, spreads = map(np.array, zip(*departures, strict=True))
-    covariance = features.T * spreads**2 @ features + _ANY_SCALE**2 + steps.covariance
+    c = constants
+    # The boundary of the space, distances that stop growing, and noise in the ranks.
+    bias = c.bias_share * steps.share + c.bias_edge * np.sqrt(steps.share)
+    bias += c.bias_saturation * steps.saturation + c.bias_blur * blur
+    # Each row is one standard deviation of a departure that is smooth across the steps.
+    smooth = np.array(
+        [
+            c.spread_extent * steps.extent,
+            c.spread_reach * steps.reach**2,
+            c.spread_saturation * steps.saturation,
+        ]
+    )
+    covariance = smooth.T @ smooth + _ANY_SCALE**2 + steps.covariance
     # A step near the diameter, or one that is all noise, says nothing.
     covariance += np.diag((c.scatter_reach * steps.reach**3) ** 2 + (c.scatter_blur * blur**3) ** 2)
     variances, axes = np.linalg.eigh(covariance[used, used])
     variances = variances + RIPPLES[:, None] ** 2
-    residuals = log_steps()[steps.windows[used]] - (steps.logs - biases @ features)[used, None]
+    residuals = log_steps()[steps.windows[used]] - (steps.logs - bias)[used, None]
     penalties = c.ripple_penalty * np.arange(len(RIPPLES)) + np.log(variances).sum(axis=1) / 2
     return np.asarray(-0.5 / variances @ (axes.T @ residuals) ** 2 - penalties[:, None])

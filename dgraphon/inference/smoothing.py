@@ -102,7 +102,8 @@ def leading_axes(
     # The edge of the Marchenko–Pastur law, for a Gram matrix that has lost its diagonal.
     # Edges go mostly to nodes of high degree, which makes for fewer columns in effect.
     uneven = np.mean(profile.degrees**2.0) / np.mean(profile.degrees) ** 2
-    edge = 2 + np.sqrt(len(gram) * profile.copies * uneven / profile.n)
+    columns = profile.n * (1 - profile.isolated / profile.analysed) / uneven / profile.copies
+    edge = 2 + np.sqrt(len(gram) / columns)
     later = np.cumsum(values[::-1] ** 2)[::-1] - values**2
     freedom = np.maximum(len(gram) - 1 - np.arange(len(values)), 1)
     return values, axes, edge * np.sqrt((np.vdot(rest, rest) + later.clip(0)) / freedom)

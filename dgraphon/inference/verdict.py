@@ -62,7 +62,7 @@ def judge(profile: Profile, pool: Pool | None, max_dimension: float | None = Non
 
 def too_little(profile: Profile, pool: Pool | None) -> str | None:
     """Why no fit is worth trying, if so."""
-    if pool is None:
+    if pool is None or profile.median_degree < MIN_COMMON_NEIGHBORS:
         typical = f"{profile.median_degree:.0f} neighbour{'s' * (profile.median_degree != 1)}"
         return f"Too few edges: a typical node has {typical}, {_TRY_THE_CORE}"
     if (common := int(np.median(pool.twin_norms))) < MIN_COMMON_NEIGHBORS:

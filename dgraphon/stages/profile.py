@@ -22,6 +22,8 @@ from dgraphon.stages.selection import Selection
 from dgraphon.storage.graph import LIST_CHUNK, GraphStore
 
 PROBES, POOL = 1024, 8192
+# Of both, in a graph too sparse for a dimension: enough to say how far degree explains it.
+SPARSE_PROBES = 256
 # Window k of a ladder holds the nodes of rank EDGES[k] up to EDGES[k + 1]; rank 1 is the nearest.
 EDGES = np.unique(np.rint(2 ** np.arange(0, 12.5, 0.5)).astype(np.int64))
 # With fewer common neighbours than this, counts are too coarse to compare.
@@ -39,7 +41,7 @@ _HASHING = "cover-surroundings"
 
 @dataclass(frozen=True)
 class Profile:
-    """A graph, as far as its dimension goes. Too sparse a graph has no probes and no pool.
+    """A graph, as far as its dimension goes.
 
     Attributes:
         n: The n of the formulas.
@@ -101,7 +103,11 @@ def measure_profile(runner: Runner, selection: Selection, seed: int) -> Profile:
         share(runner, _HASHING, _Nodes(selection.rows))
         found = joined(collect(runner, _HASHING, _Surroundings, _surroundings))
         distinct = distinct[_shuffle(found.hashes[distinct], seed)]
-        copies, rows = _copies(runner.graph, selection), _read_probes(runner, distinct, degrees)
+        copies = _copies(runner.graph, selection)
+        rows = _read_probes(runner, distinct, degrees, POOL)
+    elif len(distinct):
+        distinct = np.random.default_rng(seed).permutation(distinct)
+        rows = _read_probes(runner, distinct, degrees, SPARSE_PROBES)
     own_columns = {"undirected": 1, "directed": 2, "bipartite": 0}[runner.graph.kind]
     return Profile(
         n=selection.n,
@@ -179,10 +185,10 @@ def _copies(graph: GraphStore, selection: Selection) -> float:
     return float(np.average(sizes[classes], weights=graph.degrees[nodes]))
 
 
-def _read_probes(runner: Runner, distinct: Array, degrees: Array) -> _Rows:
-    lengths, probes = np.full(len(degrees), _BEYOND, np.int32), distinct[:PROBES]
+def _read_probes(runner: Runner, distinct: Array, degrees: Array, pool: int) -> _Rows:
+    lengths, probes = np.full(len(degrees), _BEYOND, np.int32), distinct[: min(PROBES, pool)]
     lengths[distinct] = degrees[distinct]
-    choice = _Choice(np.sort(probes), distinct[:POOL], lengths)
+    choice = _Choice(np.sort(probes), distinct[:pool], lengths)
     name = keyed("cover-profile", choice.pool)
     share(runner, name, choice)
     found, order = joined(collect(runner, name, _Rows, _probe)), choice.probes.searchsorted(probes)
@@ -208,7 +214,7 @@ def _probe(task: Task) -> _Rows:
         # Distances stop at that of a like node with no common neighbour.
         hamming = np.minimum(hamming, 2 * own, out=hamming)
         hamming.sort(axis=1)
-        ladders.append(window_means(hamming[:, 1:], edges))
+        ladders.append(window_means(hamming[:, min(1, hamming.shape[1] - 1) :], edges))
     return _Rows(np.concatenate(counts), np.concatenate(ladders))
 
 

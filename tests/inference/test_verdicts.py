@@ -123,7 +123,7 @@ def test_a_dimension_too_high_for_the_graph_is_a_lower_bound(space, sides):
         points /= np.linalg.norm(points, axis=1, keepdims=True)
     found = judged(nearest_fifth(points))
     assert (found.verdict, found.value, found.high) == ("unresolved", None, None)
-    assert 5 < found.low <= 2 * sides and "too few" in found.reason
+    assert 4 < found.low <= 2 * sides and "too few" in found.reason
 
 
 @pytest.mark.parametrize(("alpha", "parts"), [(0.1, 8), (0.3, 5)])

@@ -69,5 +69,5 @@ def test_bits_and_lists_choose_the_same_probes():
     assert np.array_equal(*(profile_of(graph).counts for graph in graphs))
 
 
-def test_a_sparse_graph_has_no_probes():
-    assert profile_of(matrix("erdos-renyi", 500, p=0.01)).counts.size == 0
+def test_a_sparse_graph_has_few_probes():
+    assert profile_of(matrix("erdos-renyi", 500, p=0.01)).counts.shape == (256, 256)
