@@ -76,6 +76,23 @@ def triangulation(rng, n, d, space="cube"):
     return from_pairs(np.vstack(pairs), n, rng)
 
 
+def roads(rng, n, extra, bends=0):
+    """The shortest tree on uneven points in a plane, and a share `extra` of the other near pairs.
+
+    Each road then gets so many nodes along its way.
+    """
+    x = rng.normal(size=(n // (1 + bends), 2))
+    cells = Delaunay(x).simplices
+    near = np.unique(np.sort(np.vstack([cells[:, [k, k - 1]] for k in range(3)])), axis=0)
+    lengths = np.linalg.norm(x[near[:, 0]] - x[near[:, 1]], axis=1)
+    spine = sp.csgraph.minimum_spanning_tree(sp.coo_array((lengths, near.T), (len(x),) * 2))
+    short = near[(rng.random(len(near)) < extra) & (lengths < np.quantile(lengths, 0.95))]
+    ends = np.unique(np.sort(np.vstack([np.transpose(spine.nonzero()), short])), axis=0)
+    along = len(x) + np.arange(len(ends) * bends).reshape(len(ends), bends)
+    ways = np.column_stack([ends[:, 0], along, ends[:, 1]])
+    return from_pairs(np.c_[ways[:, :-1].ravel(), ways[:, 1:].ravel()], len(x) + along.size, rng)
+
+
 def two_sided(rng, n, d, degree):
     """Users near items. Nodes of one side are never joined."""
     pairs = _near_pairs(_tree("cube", d, n, rng), degree / 0.375)

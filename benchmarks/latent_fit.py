@@ -23,7 +23,7 @@ from dgraphon.jobs.structure import Search
 # A wrong answer costs this many missing ones. A constant moves only for more than the least gain.
 WRONG, LEAST_GAIN = 5, 0.75
 FACTORS = (0.7, 0.85, 1.2, 1.4)
-COVERAGE = 0.93
+COVERAGE = 0.9
 
 
 def measure(case, cache):
@@ -63,9 +63,11 @@ def loss(measured, constants):
 
 
 def coverage(measured, constants):
+    """Among the values that are off by more than the least error. Real networks are of that kind."""
     pairs = zip(measured, verdicts(measured, constants), strict=True)
-    held = [v.low <= c.dimension <= v.high for (c, *_), v in pairs if c.dimension and v.value]
-    return np.mean(held)
+    valued = [(case.dimension, x) for (case, *_), x in pairs if case.dimension and x.value]
+    hard = [(d, x) for d, x in valued if abs(x.value / d - 1) > constants.least_error]
+    return np.mean([x.low <= d <= x.high for d, x in hard])
 
 
 def fit(measured):
@@ -76,7 +78,7 @@ def fit(measured):
             trial = dataclasses.replace(constants, **{name: value})
             if (found := loss(measured, trial)) < least - LEAST_GAIN:
                 constants, least = trial, found
-    # The narrowest intervals that hold often enough, with some to spare for other graphs.
+    # The narrowest intervals that hold often enough.
     for share in np.arange(0.3, 1.5, 0.05):
         constants = dataclasses.replace(constants, doubt_error=round(float(share), 2))
         if coverage(measured, constants) >= COVERAGE:

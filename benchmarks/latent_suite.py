@@ -121,6 +121,11 @@ TUNING = [
     *_others(
         "unlike parts", make.unlike_parts, (1, 2, 24), (2, 3, 14), (1, 3, 24), nodes=(10_000,)
     ),
+    *(
+        Case("roads", make.roads, n, rest, 2)
+        for n in (2500, 10_000)
+        for rest in ((0.12,), (0.3,), (0.2, 2))
+    ),
     *_others("tree", make.tree, (), (2,), nodes=(1500, SPARSE)),
     *_others(
         "blocks",
@@ -158,6 +163,11 @@ HELD_OUT = [
         Case("gravity", make.gravity, n, rest, 2)
         for n in (1500, 5000)
         for rest in ((15, 2.2, 2.5), (30, 2.1, 1.8))
+    ),
+    *(
+        Case("roads", make.roads, n, rest, 2)
+        for n in (4000, SPARSE)
+        for rest in ((0.16, 1), (0.25, 4))
     ),
     *_spaces("two sides", make.two_sided, (14,)),
     *_spaces("opposites attract", make.opposite, (14,)),

@@ -16,7 +16,7 @@ _CLOUD_POWER = 1.5
 
 def count_modes(nodes: int, strengths: Array, constants: LatentConstants = LATENT) -> int:
     """The modes that stand out. The largest of noise strays from its limit by about n^(−2/3)."""
-    margin = constants.noise_margin + constants.small_graph_margin * nodes ** (-2 / 3)
+    margin = max(constants.noise_margin, constants.small_graph_margin * nodes ** (-2 / 3))
     return int(np.count_nonzero(strengths > 1 + margin))
 
 

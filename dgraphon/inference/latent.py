@@ -7,7 +7,6 @@ import numpy as np
 
 from dgraphon.common import Array
 from dgraphon.inference.latent_constants import LATENT, LatentConstants
-from dgraphon.stages.structure.scales import LEAST_POINTS
 from dgraphon.stages.structure.shape import View
 from dgraphon.stages.structure.walk import COARSEST_RESOLUTION
 
@@ -17,12 +16,17 @@ if TYPE_CHECKING:
 # Above this, a neighbourhood holds too few nodes to show the drop after the last direction.
 HIGHEST = 6
 # A graph is a tree, or dust, rather than a space, beyond these shares of its nodes.
-_MOST_DANGLING, _LEAST_WHOLE = 0.6, 0.2
-# In smaller neighbourhoods, only the probes in the densest spots are heard.
-_CLEAR_POINTS = 1.4 * LEAST_POINTS
+_MOST_DANGLING, _LEAST_WHOLE = 0.7, 0.2
+# Setting long-range links aside must leave this share of the nodes in one piece.
+_LEAST_KEPT = 0.8
+# The factor in resolution over which a dimension must hold, if it was lower from closer up.
+_SETTLED = 2.5
+# While neighbourhoods are small, only the probes in the densest spots are heard.
+_LEAST_HEARD = 0.75
 _CERTAIN_DROP = 30
 # Nearly all of a neighbourhood lies within half its radius.
-_CLUMP_GROWTH = 0.1
+_CLUMP_GROWTH = 0.15
+_IF_CLUMPY, _IF_PRUNED = 4, 2
 _CLUMPS = "The nodes sit in separate clumps, and fill no space."
 # A probe disagrees plainly if a direction that counts is this thin there, or the next this wide.
 _THIN, _WIDE = 0.02, 0.3
@@ -63,7 +67,7 @@ class _Profile(NamedTuple):
     """One entry for each scale at which most probes had enough points, from fine to coarse."""
 
     resolutions: Array
-    points: Array
+    heard: Array  # the share of probes with enough points
     growth: Array
     dimensions: Array
     doubts: Array  # how far from 0 or 1 the directions count, in all
@@ -87,7 +91,7 @@ def _profile(view: View, constants: LatentConstants) -> _Profile:
     rows, probes = np.arange(len(spreads)), view.spreads[seen]
     return _Profile(
         np.median(view.resolutions[seen], axis=1),
-        np.median(view.points[seen], axis=1),
+        np.isfinite(view.growth[seen]).mean(axis=1),
         np.array([np.median(row[np.isfinite(row)]) for row in view.growth[seen]]),
         1 + shares.sum(axis=1),
         np.minimum(shares, 1 - shares).sum(axis=1),
@@ -114,7 +118,7 @@ def judge(view: View, modes: int, constants: LatentConstants = LATENT) -> Latent
         return replace(base, reason=_CLUMPS)
     used = _plateau(view, profile, even, constants)
     if not used.any():
-        reason = "The number of directions is not clear-cut at any resolution."
+        reason = "No one dimension stands out, in narrow neighbourhoods or in wide ones."
         return replace(base, low=_at_least(profile, modes), reason=reason)
     weights = used / (profile.doubts + 0.05) ** 2
     value = float(np.average(profile.dimensions, weights=weights))
@@ -130,9 +134,16 @@ def judge(view: View, modes: int, constants: LatentConstants = LATENT) -> Latent
         low=round(value - error, 3),
         high=round(value + error, 3),
         verdict="resolved",
-        reason=f"Seen as {sizes} regions, the network spreads in that many directions in each.",
+        reason=f"The same dimension shows with the network cut into {sizes} regions.",
         used=tuple(used.tolist()),
     )
+
+
+def hints_at_space(view: View, constants: LatentConstants = LATENT) -> bool:
+    """Whether some scale shows an evenly filled surface, even if that is too little to go on."""
+    profile = _profile(view, constants)
+    filled = (profile.drops >= _CERTAIN_DROP) & (profile.growth >= profile.counted / 2)
+    return bool(filled.any()) and view.dangling <= _MOST_DANGLING / 2
 
 
 def _room(dimension: Array | int, constants: LatentConstants) -> Array:
@@ -145,17 +156,20 @@ def _plateau(view: View, profile: _Profile, even: Array, constants: LatentConsta
 
     Noise makes no clear drop, while a thin direction vanishes at coarse resolutions.
     """
-    clear = even & (profile.drops >= constants.least_drop) & (profile.points >= _CLEAR_POINTS)
+    # A few clumps can pass for a surface, and so can what is left when links are set aside.
+    clumpy = np.any(profile.growth < _CLUMP_GROWTH)
+    least_drop = constants.least_drop * (_IF_CLUMPY if clumpy else _IF_PRUNED if view.pruned else 1)
+    clear = even & (profile.drops >= least_drop) & (profile.heard >= _LEAST_HEARD)
     if view.walked:
         clear &= profile.resolutions >= _room(profile.counted, constants)
-    # A scale adds only as much as it is coarser than the one before: up to a factor of 2.
-    reached = np.minimum.accumulate(profile.resolutions)
-    steps = np.clip(-np.diff(np.log2(reached), prepend=np.inf), 0, 1)
-    evidence = steps * np.log(np.minimum(profile.drops, _CERTAIN_DROP))
     for dimension in range(HIGHEST, 0, -1):
         used = clear & (profile.counted == dimension)
-        # A cloud's scales overlap, and a handful of clumps can make any one of them look flat.
-        if evidence[used].sum() >= constants.least_evidence and (view.walked or used.sum() > 1):
+        # A scale adds only as much as it is coarser than the one before: up to a factor of 2.
+        reached = np.log2(np.minimum.accumulate(profile.resolutions[used]))
+        steps = np.minimum(-np.diff(reached, prepend=np.inf), 1)
+        evidence = steps @ np.log(np.minimum(profile.drops[used], _CERTAIN_DROP))
+        alone = view.walked and not view.pruned
+        if evidence >= constants.least_evidence and (alone or used.sum() > 1):
             return np.asarray(used)
     return np.zeros_like(clear)
 
@@ -166,21 +180,23 @@ def _objection(
     """Why the plateau is no dimension of the whole network, if it is not."""
     best, used = int(np.argmax(weights)), weights > 0
     d = int(profile.counted[best])
-    room = _room(d, constants)
+    room = float(_room(d, constants))
+    # Clumps and branches fit a surface of few dimensions, and more of them one of more. Roads too
+    # are lines from close up, but then stay a plane for long.
     coarser = profile.dimensions[best:][profile.resolutions[best:] >= room]
-    # A few clumps fit a surface of few dimensions, and more clumps one of more. In a cloud, where
-    # a space can only look noisier from closer up, that also shows at the finer scales.
-    finer = profile.counted[:best][profile.drops[:best] >= constants.least_drop]
-    if np.any(coarser > value + constants.most_rise) or (not view.walked and np.any(finer < d)):
-        return "The number of directions keeps rising as the resolution coarsens."
+    rises_later = np.any(coarser[-1:] > value + constants.most_rise * max(d, 2))
+    rose = np.any(profile.counted[:best][profile.drops[:best] >= constants.least_drop] < d)
+    settled = view.walked and np.ptp(np.log(profile.resolutions[used])) >= np.log(_SETTLED)
+    if rises_later or (rose and not settled):
+        return "The dimension keeps rising as wider neighbourhoods are taken."
     if np.any(profile.growth[:best] < _CLUMP_GROWTH):
         return _CLUMPS
     if profile.mixed[used].min() > constants.most_mixed:
         return "Parts of the network differ in dimension."
-    if profile.resolutions.min() > constants.reach * max(float(room), COARSEST_RESOLUTION):
+    if profile.resolutions.min() > constants.reach * max(room, COARSEST_RESOLUTION):
         return "Nodes have near neighbours, but no order beyond them."
     # Only a line stays what it was when it is cut to pieces.
-    if view.largest_piece < _LEAST_WHOLE and value > 1.1:
+    if view.largest_piece < (_LEAST_KEPT if view.pruned else _LEAST_WHOLE) and value > 1.1:
         return "The network falls into pieces that are too small to fill a space."
     return None
 

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 
 @dataclass(frozen=True)
 class LatentConstants:
-    # A mode stands out above 1 + noise_margin + small_graph_margin · n^(−2/3) times chance.
+    # A mode stands out above 1 + max(noise_margin, small_graph_margin · n^(−2/3)) times chance.
     noise_margin: float = 0.03
     small_graph_margin: float = 1.0
     # Groups explain a graph if no mode has more than this share left over. A space is
@@ -22,20 +22,20 @@ class LatentConstants:
     # Nor does it count below this share of the direction before it.
     cliff: float = 0.2
     # A scale is clear when the spread falls by this factor after the last direction that counts.
-    least_drop: float = 4.0
+    least_drop: float = 3.1
     # The logarithms of those factors must add up to this, over the scales of one dimension.
     least_evidence: float = 2.3
     # A space of d dimensions is flat only at resolutions above room · room_per_dimension^d.
-    room: float = 1.5
+    room: float = 1.1
     room_per_dimension: float = 2.3
     # The walk must get within this factor of that resolution.
     reach: float = 3.0
-    # No coarser scale may exceed the value by more than this.
-    most_rise: float = 0.9
+    # The coarsest flat scale may not exceed the value by more than this share of it, or of 2.
+    most_rise: float = 0.22
     # Points must multiply with the radius at least this fast, for each dimension.
-    least_growth: float = 0.25
+    least_growth: float = 0.15
     # At some scale, no more than this share of the probes may plainly see another dimension.
-    most_mixed: float = 0.2
+    most_mixed: float = 0.28
     # The interval's half-width: a share of the value, and a multiple of the readings' doubt.
     least_error: float = 0.02
     doubt_error: float = 1.0

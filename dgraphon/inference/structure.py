@@ -6,13 +6,13 @@ from typing import NamedTuple
 
 from dgraphon.common import Array
 from dgraphon.inference.groups import count_modes
-from dgraphon.inference.latent import Latent, judge
+from dgraphon.inference.latent import Latent, hints_at_space, judge
 from dgraphon.inference.latent_constants import LATENT, LatentConstants
 from dgraphon.stages.structure.shape import View
 
 CLOUD, WALK, LOCAL_WALK = "cloud", "walk", "walk without shortcuts"
 NONE = Latent(
-    verdict="none", reason="As far as the data can tell, degrees and chance decide who is joined."
+    verdict="none", reason="No contrast between nodes is stronger than degrees and chance give."
 )
 _GROUPS = Latent(
     verdict="groups",
@@ -42,14 +42,16 @@ def conclude(
     if plain and evidence.unexplained <= constants.most_unexplained / 2:
         return _GROUPS, []
     verdicts: dict[str, Latent] = {}
+    hinted = False
     for way in evidence.ways:
-        latent = verdicts[way] = judge(look(way), count, constants)
+        latent = verdicts[way] = judge(view := look(way), count, constants)
+        hinted |= way == WALK and hints_at_space(view, constants)
         if latent.verdict == "resolved":
             aside = " Long-range links were set aside." * (way == LOCAL_WALK)
             return replace(latent, reason=latent.reason + aside), list(verdicts)
-    if not count:
+    if not count and not hinted:
         return NONE, list(verdicts)
-    if evidence.unexplained <= constants.most_unexplained:
+    if evidence.unexplained <= constants.most_unexplained and not hinted:
         return _GROUPS, list(verdicts)
     # The first look at the graph as it is that saw anything.
     whole = (latent for way, latent in verdicts.items() if way != LOCAL_WALK)

@@ -111,10 +111,9 @@ class Search:
         """The ways of looking that suit the graph, to be tried in turn."""
         if self._matrix.dense:
             return [CLOUD]
-        walks, overflows = [WALK, LOCAL_WALK], self.spectrum.overflows
         if self._mean_degree >= _CLOUD_DEGREE and self._density >= _CLOUD_DENSITY:
-            return [CLOUD, *walks]
-        return walks if overflows else [*walks, CLOUD]
+            return [CLOUD, WALK, LOCAL_WALK]
+        return [WALK, LOCAL_WALK]
 
     def view(self, way: str) -> View:
         if way != CLOUD:

@@ -161,6 +161,37 @@ def detours(links: Links, masses: Array, widest: int) -> Array:
 
 
 @kernel
+def _are_linked(links: Links, a: int, b: int) -> bool:
+    if links.starts[a + 1] - links.starts[a] > links.starts[b + 1] - links.starts[b]:
+        a, b = b, a
+    for at in range(links.starts[a], links.starts[a + 1]):  # noqa: SIM110
+        if links.ends[at] == b:
+            return True
+    return False
+
+
+@kernel
+def tips(links: Links, left: Array, widest: int) -> Array:
+    """Among the nodes that are left, those whose few neighbours are all linked to one another.
+
+    Such a node closes no loop but its own clique: it is a leaf, or part of one.
+    """
+    found, near = np.zeros(len(left), np.bool_), np.empty(widest, np.int64)
+    for node in range(len(left)):
+        count, is_tip = 0, left[node]
+        for at in range(links.starts[node], links.starts[node + 1]):
+            if is_tip and left[links.ends[at]]:
+                is_tip = count < widest
+                for k in range(count):
+                    is_tip = is_tip and _are_linked(links, near[k], np.int64(links.ends[at]))
+                if is_tip:
+                    near[count] = links.ends[at]
+                    count += 1
+        found[node] = is_tip
+    return found
+
+
+@kernel
 def search(links: Links, sources: Array, hops: Array, order: Array) -> int:
     """Breadth first, from each source in turn that is not yet reached (hops of −1).
 

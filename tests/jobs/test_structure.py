@@ -7,6 +7,7 @@ import scipy.sparse as sp
 from hypothesis import given, settings
 from hypothesis import strategies as st
 from scipy.spatial import Delaunay, cKDTree, procrustes
+from sklearn.datasets import load_digits
 from sklearn.metrics import adjusted_rand_score
 
 import dgraphon as dg
@@ -58,6 +59,8 @@ def test_models_get_the_dimension_of_their_space(model, n, parameters):
     ("graph", "truth"),
     [
         (lambda: nx.cycle_graph(1200), 1),
+        (lambda: nx.cycle_graph(200), 1),
+        (lambda: nx.grid_2d_graph(15, 15), 2),
         (lambda: nx.hexagonal_lattice_graph(30, 30), 2),
         (lambda: nx.grid_graph([14, 14, 14]), 3),
         (lambda: nx.watts_strogatz_graph(3000, 12, 0.05, seed=1), 1),
@@ -104,6 +107,7 @@ def test_a_space_of_many_dimensions_gets_a_lower_bound():
         lambda: nx.star_graph(500),
         lambda: nx.complete_graph(60),
         lambda: nx.empty_graph(5),
+        lambda: nx.complete_graph(3),
     ],
 )
 def test_degree_alone_is_no_structure(graph):
@@ -120,6 +124,7 @@ def test_degree_alone_is_no_structure(graph):
         lambda: nx.relaxed_caveman_graph(150, 20, 0.05, seed=0),
         lambda: nx.projected_graph(nx.bipartite.random_graph(2000, 400, 0.004, 0), range(2000)),
         lambda: random_graph("twins", 750),
+        lambda: joined(nearest(load_digits().data, 10), 1797),
     ],
 )
 def test_clumps_and_trees_fill_no_space(graph):
@@ -154,6 +159,12 @@ def test_kinds_of_user_and_kinds_of_direction():
     ):
         assert (found.latent.verdict, found.n_groups) == ("groups", 3)
         assert adjusted_rand_score(truth, found.groups) > 0.9
+
+
+@pytest.mark.parametrize("half", [2, 3, 40])
+def test_a_complete_graph_on_two_sides_is_two_groups_at_most(half):
+    assert search(nx.complete_bipartite_graph(half, half)).n_groups <= 2
+    assert search(np.ones((half + 1, half + 2)), bipartite=True).latent.verdict == "none"
 
 
 def test_too_many_groups_are_at_least_so_many():

@@ -13,7 +13,7 @@ from dgraphon.storage.graph import offsets
 # A link counts in full once its detours carry this share of the typical link's, and is dropped
 # when it would count for less than the second share.
 FULL_SUPPORT, LEAST_SUPPORT = 0.7, 0.02
-_WIDEST_DETOUR = 256
+_WIDEST_DETOUR, _WIDEST_TIP = 256, 16
 
 
 class Pieces(NamedTuple):
@@ -107,17 +107,9 @@ def without_shortcuts(links: Links) -> Links:
 
 
 def dangling_share(links: Links, rounds: int) -> float:
-    """The share of the linked nodes that go when the tips are plucked so many times.
-
-    A tip has one link, or two to nodes that are linked themselves: it closes no longer loop.
-    """
-    n, rows, ends = size(links), owners(links), links.ends
-    left = linked = int(np.count_nonzero(np.diff(links.starts)))
+    """The share of the linked nodes that go when the tips are plucked so many times."""
+    left = np.diff(links.starts) > 0
+    linked = max(1, int(left.sum()))
     for _ in range(rounds):
-        degrees = np.bincount(rows, minlength=n)
-        a, b = ends[degrees[rows] == 2].astype(np.int64).reshape(-1, 2).T
-        stays, near = degrees > 1, np.isin(rows, a, kind="table")
-        stays[degrees == 2] = ~np.isin(a * n + b, rows[near] * n + ends[near])
-        kept, left = stays[rows] & stays[ends], int(np.count_nonzero(stays))
-        rows, ends = rows[kept], ends[kept]
-    return 1 - left / max(1, linked)
+        left &= ~diffusion.tips(links, left, _WIDEST_TIP)
+    return 1 - int(left.sum()) / linked

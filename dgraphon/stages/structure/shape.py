@@ -14,6 +14,7 @@ from dgraphon.stages.structure.skeleton import Level
 from dgraphon.stages.structure.walk import read_by_walking
 
 _PLUCKINGS = 4
+_FEWEST_SHORTCUTS = 1e-3
 
 
 class View(NamedTuple):
@@ -26,6 +27,7 @@ class View(NamedTuple):
     largest_piece: float  # as a share of the linked nodes
     dangling: float  # the share of nodes on short branches that lead nowhere
     walked: bool  # a walk forgets the thin directions as it goes; a cloud keeps them
+    pruned: bool = False  # long-range links were set aside
 
 
 def view_by_walking(runner: Runner, level: Level, seed: int, without_shortcuts: bool) -> View:
@@ -38,10 +40,19 @@ def _walk(task: Task, level: Level, seed: int, without_shortcuts: bool) -> View:
     links = level.whole(task)
     linked = max(1, np.count_nonzero(np.diff(links.starts)))
     dangling = graphs.dangling_share(links, _PLUCKINGS)
+    scales, whole = Scales.none(), len(links.ends)
     if without_shortcuts:
         links = graphs.without_shortcuts(links)
-    scales = records.joined([Scales.none(), *read_by_walking(links, stream(seed, task.stage))])
-    return View(*scales, graphs.pieces(links).sizes.max(initial=0) / linked, dangling, True)
+    # A second look at the same links would only be a second chance to be wrong.
+    if not without_shortcuts or len(links.ends) < (1 - _FEWEST_SHORTCUTS) * whole:
+        scales = records.joined([scales, *read_by_walking(links, stream(seed, task.stage))])
+    return View(
+        *scales,
+        graphs.pieces(links).sizes.max(initial=0) / linked,
+        dangling,
+        True,
+        without_shortcuts,
+    )
 
 
 def view_of_cloud(cloud: Array, seed: int) -> View:

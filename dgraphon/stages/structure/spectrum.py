@@ -34,6 +34,8 @@ _MOST_DEGREE = 13
 _SPARE_COLUMNS = 3
 # Modes that are too many to count are sharpened for this many products, on a graph this large.
 _ROUGH_PRODUCTS, _LARGE = 12, 100_000
+# Noise shows more than this after any filter, so a matrix that does not has nothing in it.
+_HOPELESS = 0.05
 _ROWS_AT_ONCE = 1 << 14
 
 
@@ -109,8 +111,10 @@ def find_spectrum(
         last = Spectrum(matrix, stage, strengths, rotation, count(strengths), removed)
         if last.overflows and width < sizes.WIDE:
             width, used = sizes.WIDE, 0
-        elif used >= budget or (
-            last.overflows and used >= _ROUGH_PRODUCTS and matrix.size > _LARGE
+        elif (
+            used >= budget
+            or strengths[0] < _HOPELESS
+            or (last.overflows and used >= _ROUGH_PRODUCTS and matrix.size > _LARGE)
         ):
             break
     assert last is not None
@@ -134,7 +138,8 @@ def _floor(last: Spectrum | None) -> float:
 
 def _ritz(field: Array, image: Array) -> tuple[Array, Array]:
     """Strengths, and the rotation that makes modes of the columns. Lost columns come out zero."""
-    lengths = np.sqrt(np.maximum(field.diagonal(), 1e-300))
+    # A column that the matrix has all but erased holds only rounding.
+    lengths = np.sqrt(np.where(field.diagonal() > 1e-12, field.diagonal(), np.inf))
     spreads, axes = np.linalg.eigh(field / np.outer(lengths, lengths))
     kept = spreads > 1e-8 * max(spreads[-1], 1)
     whiten = axes[:, kept] / np.sqrt(spreads[kept]) / lengths[:, None]

@@ -11,7 +11,7 @@ from dgraphon.kernels import diffusion
 from dgraphon.kernels.diffusion import Links
 from dgraphon.kernels.diffusion_steps import Terms, spread
 from dgraphon.stages.structure import links as graphs
-from dgraphon.stages.structure.scales import PROBES, Scales, read_scale
+from dgraphon.stages.structure.scales import LEAST_POINTS, PROBES, Scales, read_scale
 
 WIDTH = 64
 # A neighbourhood is the nodes whose cosine with the probe is at least this.
@@ -47,10 +47,13 @@ def read_by_walking(links: Links, rng: np.random.Generator) -> list[Scales]:
         cutoff = max(CUTOFF * roughness, slowest)
         field, slowest = low_pass(links, masses, field, cutoff), step * cutoff
         center(field, piece, masses)
-        probes = rng.integers(0, len(field), PROBES)
+        # Nodes stand in the order of a search, so even steps spread the probes over the graph.
+        probes = (np.arange(PROBES) * len(field) + rng.integers(len(field))) // PROBES
         room, limits = np.bincount(piece)[piece[probes]], np.full(PROBES, 1 - NEAR, np.float32)
         scales.append(scale := read_scale(field, 1 - field[probes] @ field.T, limits, room))
-        if np.median(scale.resolutions) < COARSEST_RESOLUTION:
+        # A small graph has enough points in a neighbourhood only when few of them fill it.
+        starved = np.median(scale.points) < 2 * LEAST_POINTS
+        if np.median(scale.resolutions) < COARSEST_RESOLUTION / (1 + starved):
             break
         earlier, (partners, roughness) = roughness, _closest(links, field)
         stalled = stalled + 1 if roughness > stall * earlier else 0
