@@ -62,7 +62,7 @@ def find(tab, text):
     tab.locator("#map").scroll_into_view_if_needed()
     tab.evaluate("document.getElementById('tip').hidden = true")
     tab.mouse.move(*tab.evaluate(MARKED), steps=2)
-    tab.wait_for_selector("#tip")
+    tab.locator("#tip", has_text=text).wait_for()
     return tab.inner_text("#tip")
 
 
