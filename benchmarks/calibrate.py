@@ -28,8 +28,8 @@ from dgraphon.inference.verdict import obstacle, too_little
 
 SOURCE = Path(module.__file__)
 FITTED = re.findall(r"(\w+): float", SOURCE.read_text("utf-8").partition("# End of fitted")[0])
-TERMS = [name for name in FITTED if name not in ("error_few", "error_unseen", "interval_width")]
-FEW, UNSEEN = (0.0, 15.0, 30.0, 45.0), (0.0, 0.15, 0.3, 0.45)
+TERMS = [name for name in FITTED if name not in ("error_unseen", "interval_width")]
+UNSEEN = (0.0, 0.15, 0.3, 0.45)
 # Errors have heavier tails than a Gaussian: those of Student's t with this many degrees.
 FREEDOM = 6
 # Aim above the nominal 90%, since families that the fit has not seen do worse.
@@ -86,7 +86,7 @@ def refit(graphs):
     def with_values(x, digits=12):
         values = np.where(signed, x, np.exp(x)).round(digits).tolist()
         return dataclasses.replace(
-            CONSTANTS, error_few=0, error_unseen=0, **dict(zip(TERMS, values, strict=True))
+            CONSTANTS, error_unseen=0, **dict(zip(TERMS, values, strict=True))
         )
 
     now = np.array([getattr(CONSTANTS, name) for name in TERMS])
@@ -99,13 +99,13 @@ def refit(graphs):
 
     found = least_squares(loss, start, max_nfev=12)
     fitted = with_values(found.x, digits=3)
-    tried = [with_intervals(graphs, fitted, few, unseen) for few in FEW for unseen in UNSEEN]
+    tried = [with_intervals(graphs, fitted, unseen) for unseen in UNSEEN]
     return min(tried, key=lambda pair: pair[0])[1]
 
 
-def with_intervals(graphs, constants, few, unseen):
+def with_intervals(graphs, constants, unseen):
     """The width that gives the coverage, and by how much single families and sizes fall short."""
-    constants = dataclasses.replace(constants, error_few=few, error_unseen=unseen)
+    constants = dataclasses.replace(constants, error_unseen=unseen)
     given = [g for g in graphs if not obstacle(read(g[1], constants), g[2], constants)]
     z, errors = misses(given, constants)
     width = float(np.quantile(np.abs(z), COVERAGE).round(3))

@@ -15,25 +15,25 @@ class Constants:
     """
 
     # Fitted.
-    bias_share: float = -0.284
-    bias_edge: float = 0.275
-    bias_saturation: float = -0.339
-    bias_blur: float = -0.057
-    spread_extent: float = 1.217
-    spread_reach: float = 0.416
-    spread_saturation: float = 0.458
-    scatter_reach: float = 1.33  # unlike a spread, independent from step to step
-    scatter_blur: float = 0.623
-    ripple_penalty: float = 2.463  # the log prior odds against each larger size of ripple
-    exact_odds: float = 7.198  # the log prior odds that W is 0 or 1
-    error_few: float = 0.0  # over the number of nodes
-    error_unseen: float = 0.3  # times the root of the share of nodes within the finest scale
-    interval_width: float = 1.747  # in errors
+    bias_share: float = -0.429
+    bias_edge: float = 0.274
+    bias_saturation: float = -0.203
+    bias_blur: float = -0.048
+    spread_extent: float = 1.145
+    spread_reach: float = 0.356
+    spread_saturation: float = 0.437
+    scatter_reach: float = 1.016  # unlike a spread, independent from step to step
+    scatter_blur: float = 0.462
+    ripple_penalty: float = 2.64  # the log prior odds against each larger size of ripple
+    exact_odds: float = 6.471  # the log prior odds that W is 0 or 1
+    error_unseen: float = 0.45  # times the root of the share of nodes within the finest scale
+    interval_width: float = 1.433  # in errors
     # End of fitted.
 
     # When a value is given.
     min_nodes: int = 200
     error_floor: float = 0.012  # errors are of log dimension; this one is added to all
+    error_few: float = 25.0  # and this one over the number of nodes
     min_range: float = 20.0  # the diameter, in units of the noise
     max_error: float = 0.125
     max_dissent: float = 1.25  # the ratio of the two readings

@@ -1,7 +1,7 @@
 """The dimension of a graph, its interval and the verdict. See docs/dimension.md."""
 
 import math
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 
 import numpy as np
 
@@ -32,6 +32,8 @@ class Dimension:
         strays: When `finite`, the nodes in no block: isolated ones, lone hubs and other odd ones.
         resolution: The radius below which nothing can be seen.
         noise_floor: The radius below which distances are mostly noise.
+        reading_radii, readings: Where there is a value, the dimension that the scales around
+            each of these radii give alone, with no correction.
         degree_share: How much of the order of distances follows from degrees alone, 0 to 1.
         density, density_needed, dense_enough: The graph against the paper's condition (21).
     """
@@ -50,6 +52,8 @@ class Dimension:
     noise_floor: float
     fit_range: tuple[float, float] | None = None
     plateau: tuple[float, float] | None = None
+    reading_radii: tuple[float, ...] = field(default=(), repr=False)
+    readings: tuple[float, ...] = field(default=(), repr=False)
     degree_share: float | None
     density: float
     density_needed: float
@@ -98,7 +102,14 @@ def estimate_dimension(
         return replace(base, reason=found.reason, low=found.at_least)
     near, far = found.fit.distances
     correlation = diagnostics.correlation_dimension(pool, max(near, floor), far, found.fit.is_exact)
-    return _valued(replace(base, correlation=correlation), found, (radius(near), radius(far)))
+    distances, readings = found.fit.readings()
+    base = replace(
+        base,
+        correlation=correlation,
+        reading_radii=tuple(map(radius, distances)),
+        readings=tuple(readings.round(2).tolist()),
+    )
+    return _valued(base, found, (radius(near), radius(far)))
 
 
 def _valued(base: Dimension, found: Finding, fit_range: tuple[float, float]) -> Dimension:

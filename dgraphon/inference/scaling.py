@@ -21,6 +21,7 @@ RIPPLES = np.array([0.005, 0.03, 0.1, 0.3, 1.0])
 _LOGS = np.log(DIMENSIONS)
 # The standard deviation of the log scale, wide enough to leave it free.
 _ANY_SCALE = 5.0
+_READING_STEPS = 4  # two octaves of ranks
 
 
 @dataclass(frozen=True)
@@ -31,6 +32,7 @@ class Scaling:
         distances: The range of D that was fitted.
         is_exact: Whether the ladder starts where it must if W is 0 or 1.
         detail: That of the smoothed ladder.
+        steps: The better ladder.
     """
 
     value: float
@@ -38,10 +40,19 @@ class Scaling:
     distances: tuple[float, float]
     is_exact: bool
     detail: float
+    steps: Steps
 
     def interval(self, constants: Constants = CONSTANTS) -> tuple[float, float]:
         factor = math.exp(constants.interval_width * self.error)
         return self.value / factor, self.value * factor
+
+    def readings(self) -> tuple[Array, Array]:
+        """Values of D, and the dimension that the steps around each give alone, uncorrected."""
+        steps, kept = self.steps, self.steps.windows > 0
+        ideal, logs, at = log_steps()[steps.windows[kept]], steps.logs[kept], steps.distances[kept]
+        span = min(_READING_STEPS, len(logs) - 1)
+        misses = ideal[span:] - ideal[:-span] - (logs[span:] - logs[:-span])[:, None]
+        return (at[span:] + at[:-span]) / 2, DIMENSIONS[np.abs(misses).argmin(axis=1)]
 
 
 def fit_scaling(ladders: list[Steps], constants: Constants = CONSTANTS) -> Scaling | None:
@@ -57,7 +68,7 @@ def fit_scaling(ladders: list[Steps], constants: Constants = CONSTANTS) -> Scali
     # Below the finest clear step the power law is an extrapolation.
     error = math.hypot(error, constants.error_unseen * math.sqrt(best.share[finest]))
     distances = float(best.distances[finest]), float(best.distances[-1])
-    return Scaling(math.exp(log), error, distances, is_exact, max(s.detail for s in ladders))
+    return Scaling(math.exp(log), error, distances, is_exact, max(s.detail for s in ladders), best)
 
 
 def _fit(steps: Steps, constants: Constants) -> tuple[float, float, float]:

@@ -80,7 +80,7 @@ class Pool:
     @property
     def is_complete(self) -> bool:
         """Whether `points` has every direction that stands out from chance."""
-        return self.points.shape[1] < MAX_DIRECTIONS
+        return bool(self.points.shape[1] < MAX_DIRECTIONS)
 
     def shows(self, probes: Array) -> bool:
         """Whether `points` place these probes. In a large, sparse graph they are too few for it."""
