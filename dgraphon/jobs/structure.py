@@ -14,6 +14,7 @@ from dgraphon.planning.structure import CLOUD_POINTS, LANDMARKS, stored_dimensio
 from dgraphon.planning.tiling import Tiling
 from dgraphon.results.structure import Structure
 from dgraphon.stages.structure import features
+from dgraphon.stages.structure.flatten import unrolled
 from dgraphon.stages.structure.floats import one_thread
 from dgraphon.stages.structure.groups import can_refine, refine_groups
 from dgraphon.stages.structure.layout import Layout, find_layout
@@ -86,7 +87,7 @@ class Search:
             spectrum.overflows,
             by_regions,
             groups.by_size(labels),
-            (layout or self._placed).coordinates * (self._degrees > 0)[:, None],
+            self._map(latent, layout) * (self._degrees > 0)[:, None],
             cells,
             landmarks,
             spectrum.strengths,
@@ -101,6 +102,17 @@ class Search:
         # A few long links that leave the dimension alone can still make the world small.
         plain = None if tried[-1] == LOCAL_WALK else lay_out(without_shortcuts=False)
         return plain or lay_out(without_shortcuts=True)
+
+    def _map(self, latent: Latent, layout: Layout | None) -> Array:
+        if layout is not None:
+            return layout.coordinates
+        # A space lies rolled up among the modes, and their principal components would fold it.
+        places = unrolled(self._landmarks, self.dimensions) if latent.value else None
+        if places is None:
+            return self._placed.coordinates
+        return features.place_among(
+            self.runner, self.spectrum, self._weights, self._landmarks, places
+        )
 
     def evidence(self) -> Evidence:
         return Evidence(

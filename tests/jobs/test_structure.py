@@ -191,6 +191,12 @@ def test_the_map_of_a_long_mesh_is_its_shape(mesh):
     assert np.sort(middles) == pytest.approx([0.5, 1.5, 2.5], abs=0.2)
 
 
+@pytest.mark.parametrize("model", ["geometric", "gaussian"])
+def test_the_map_of_a_dense_square_is_a_square(model):
+    graph = dg.sample_graph(model, 1500, latent_dim=2)
+    assert procrustes(graph.latent, search(graph).embedding[:, :2])[2] < 0.02
+
+
 def test_a_large_graph_is_read_on_its_skeleton_in_narrow_panels(mesh, monkeypatch):
     for name, value in {"SKELETON_NODES": 2000, "_PANEL_BYTES": 1, "BLOCK_LINKS": 20_000}.items():
         monkeypatch.setattr(sizes, name, value)

@@ -11,6 +11,7 @@ from dgraphon.stages.structure.floats import one_thread, stream
 from dgraphon.stages.structure.spectrum import Spectrum
 
 _ROWS_AT_ONCE = 1024
+_ANCHORS = 4
 
 
 class Rows(NamedTuple):
@@ -20,6 +21,10 @@ class Rows(NamedTuple):
     nodes: Array
     modes: Array  # float32[node, mode]
     degree_mode: Array  # float32[node]
+
+
+class _Places(NamedTuple):
+    coordinates: Array
 
 
 class Placed(NamedTuple):
@@ -95,3 +100,31 @@ def _place(task: Task, spectrum: Spectrum, weights: Array, landmarks: Array, axe
     points, linked = features(modes, degree_mode, weights), degree_mode > 0
     cells = np.where(linked, nearest_landmarks(points, landmarks), np.int16(-1))
     return Placed(cells, (points - landmarks.mean(axis=0)) @ axes * linked[:, None])
+
+
+def place_among(
+    runner: Runner, spectrum: Spectrum, weights: Array, landmarks: Array, places: Array
+) -> Array:
+    """Put each node amid its nearest landmarks, whose `places` are known."""
+    arguments, tasks = (spectrum, weights, landmarks, places), len(spectrum.matrix.cuts)
+    parts = records.collect(runner, "structure-among", _Places, _among, *arguments, tasks=tasks)
+    return records.joined(parts).coordinates
+
+
+@one_thread()
+def _among(
+    task: Task, spectrum: Spectrum, weights: Array, landmarks: Array, places: Array
+) -> _Places:
+    points = features(*_side_rows(task, spectrum, len(weights) - 1)[1:], weights)
+    found = np.zeros((len(points), places.shape[1]), np.float32)
+    for start in range(0, len(points), _ROWS_AT_ONCE):
+        rows = slice(start, start + _ROWS_AT_ONCE)
+        cosines = points[rows] @ landmarks.T
+        each, total = np.arange(len(cosines)), 0.0
+        for _ in range(_ANCHORS):
+            nearest = cosines.argmax(axis=1)
+            pull = 1 / np.sqrt(np.maximum(1 - cosines[each, nearest], 1e-6))[:, None]
+            found[rows] += pull * places[nearest]
+            cosines[each, nearest], total = -2, total + pull
+        found[rows] /= total
+    return _Places(found)

@@ -1,6 +1,7 @@
 """A map of a large world, from how many steps apart its nodes are."""
 
 import math
+from functools import partial
 from typing import NamedTuple
 
 import numpy as np
@@ -13,13 +14,13 @@ from dgraphon.planning.structure import LANDMARKS, panel_width
 from dgraphon.stages import records
 from dgraphon.stages.structure import links as graphs
 from dgraphon.stages.structure.features import nearest_landmarks
+from dgraphon.stages.structure.flatten import flattened
 from dgraphon.stages.structure.floats import one_thread, stream
 from dgraphon.stages.structure.skeleton import Level, Walk, ground_level, take_step
 from dgraphon.stages.structure.walk import center, low_pass
 
 # Steps say where nodes are once they are this many times as far apart as in a random graph.
 LARGE_WORLD = 1.7
-_PIVOTS = 24
 _MOST_PIECES, _LEAST_PIECE = 256, 8
 _SMOOTHING_STEPS = 3
 # After smoothing down to these rates, a link is long if its ends are this far apart in cosine, and
@@ -56,7 +57,7 @@ def _lay_out(
     members, rng = [nodes for nodes in members if len(nodes) >= _LEAST_PIECE], stream(seed, "map")
     if not members or not _is_large_world(links, members[0], rng):
         return Layout(*np.empty((3, 0)))
-    maps = [_scaled(links, nodes, dimensions) for nodes in members]
+    maps = [flattened(partial(_hops, links, nodes), len(nodes), dimensions) for nodes in members]
     # After the coordinates come a mark that sets each piece far apart, and a 1 for "has a place".
     places = np.zeros((level.size, round_up(dimensions + 4, 16)), np.float32)
     reach = np.ptp(maps[0])
@@ -118,25 +119,6 @@ def _is_large_world(links: Links, nodes: Array, rng: np.random.Generator) -> boo
     typical = np.median([_hops(links, nodes, k).mean() for k in rng.integers(0, len(nodes), 5)])
     branching = max(2, np.diff(links.starts)[nodes].mean())
     return bool(typical >= LARGE_WORLD * math.log(len(nodes), branching))
-
-
-def _scaled(links: Links, nodes: Array, dimensions: int) -> Array:
-    """Classical scaling from a few rows of the distances (Brandes and Pich's pivot MDS, 2006)."""
-    inner = np.empty((min(max(_PIVOTS, 2 * dimensions), len(nodes)), len(nodes)))
-    nearest, pivots = np.arange(len(nodes)) + 1e9, []
-    for row in inner:
-        # Each pivot is the node farthest from those before it.
-        pivots.append(int(np.argmax(nearest)))
-        hops = _hops(links, nodes, pivots[-1])
-        row[:], nearest = hops**2 / -2, np.minimum(nearest, hops)
-    inner -= inner.mean(axis=0)
-    inner -= inner.mean(axis=1, keepdims=True)
-    axes = np.linalg.eigh(inner @ inner.T)[1][:, ::-1][:, :dimensions]
-    places = inner.T @ axes
-    # In flat space each column is a coordinate, times the pivots' spread along it.
-    at_pivots = places[pivots] - places[pivots].mean(axis=0)
-    places /= np.maximum(np.linalg.norm(at_pivots, axis=0), 1e-3) ** 0.5
-    return np.pad(places, [(0, 0), (0, dimensions - places.shape[1])])
 
 
 def _side_by_side(maps: list[Array]) -> list[Array]:
