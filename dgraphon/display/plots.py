@@ -53,7 +53,7 @@ def plot_result(axes: Axes | None, result: Findings, test: PackingTest | None = 
         axes = plt.subplots(layout="constrained")[1]
     draw(axes, charts.covering(result, test))
     title = answer(result.dimension)
-    axes.set_title(title[0].upper() + title[1:])
+    axes.set_title(title[0].upper() + title[1:], size="medium")
     return axes
 
 
@@ -64,7 +64,9 @@ def draw(axes: Axes, chart: charts.Chart) -> None:
     for band in chart.bands:
         span = axes.axvspan if band.axis == "x" else axes.axhspan
         span(band.low, band.high, color=band.colour, alpha=charts.SHADE, lw=0, label=band.name)
-    for name, axis in (("x", chart.x), ("y", chart.y)):
+    # The axes may hold other curves already.
+    tall = chart.y._replace(high=max(chart.y.high, 1.2 * axes.dataLim.ymax))
+    for name, axis in (("x", chart.x), ("y", tall)):
         axes.set(**{f"{name}label": axis.title, f"{name}lim": (axis.low, axis.high)})
         if axis.log:
             log_axis(axes, name, axis.title)
