@@ -5,6 +5,7 @@ from typing import NamedTuple
 import numpy as np
 
 from dgraphon.common import Array
+from dgraphon.inference.dimension import Dimension
 from dgraphon.inference.latent import HIGHEST, Latent
 from dgraphon.inference.packing import PackingTest
 from dgraphon.inference.paper import ratio_curve
@@ -46,21 +47,38 @@ class Chart(NamedTuple):
     bands: list[Band]
 
 
-def profile(latent: Latent) -> Chart:
-    """The latent dimension at each resolution, on a scale from which its value can be read."""
+def latent_profile(latent: Latent) -> Chart:
     x, y, used = np.array(latent.resolutions), np.array(latent.dimensions), np.array(latent.used)
-    across = Axis("resolution: number of regions", x.min() / 1.3, x.max() * 1.3)
-    lines, bands = [Line("reading", x, y, GREY)], []
-    if latent.value is not None and latent.low is not None and latent.high is not None:
-        lines.append(Line("reading used", x[used], y[used], BLUE, "o", joined=False))
-        lines.append(_level(f"dimension {latent.value:.2f}", latent.value, across, GREEN))
-        interval = f"90% interval {latent.low:.2f} to {latent.high:.2f}"
-        bands.append(Band(interval, "y", latent.low, latent.high, GREEN))
-    elif latent.low is not None:
-        lines.append(_level(f"at least {latent.low:.0f}", latent.low, across, GREEN))
+    chart = _profile("resolution: number of regions", x, y, used, latent, y.max() + 1)
     if y.max() > HIGHEST + 0.5:
-        bands.append(Band("too high to measure", "y", HIGHEST + 0.5, y.max() + 1, GREY))
-    return Chart(across._replace(log=True), Axis("dimension", 0, y.max() + 1), lines, bands)
+        chart.bands.append(Band("too high to measure", "y", HIGHEST + 0.5, chart.y.high, GREY))
+    return chart
+
+
+def minkowski_profile(dimension: Dimension) -> Chart:
+    assert dimension.fit_range is not None and dimension.high is not None
+    x, y = np.array(dimension.reading_radii), np.array(dimension.readings)
+    x, y = x[x > 0], y[x > 0]
+    used = (x >= dimension.fit_range[0]) & (x <= dimension.fit_range[1])
+    # A reading in the noise can be many times the value, and would flatten the rest.
+    top = min(max(y.max(), dimension.high) + 1, 2.5 * dimension.high)
+    return _profile("radius ε", x, y, used, dimension, top)
+
+
+def _profile(
+    title: str, x: Array, y: Array, used: Array, found: Latent | Dimension, top: float
+) -> Chart:
+    """Readings of a dimension, on a scale from which its value and interval can be read too."""
+    across = Axis(title, x.min() / 1.3, x.max() * 1.3, log=True)
+    lines, bands = [Line("reading", x, y, GREY)], []
+    if found.value is not None and found.low is not None and found.high is not None:
+        lines.append(Line("reading used", x[used], y[used], BLUE, "o", joined=False))
+        lines.append(_level(f"dimension {found.value:.2f}", found.value, across, GREEN))
+        interval = f"90% interval {found.low:.2f} to {found.high:.2f}"
+        bands.append(Band(interval, "y", found.low, found.high, GREEN))
+    elif found.low is not None:
+        lines.append(_level(f"at least {found.low:.0f}", found.low, across, GREEN))
+    return Chart(across, Axis("dimension", 0, top), lines, bands)
 
 
 def covering(

@@ -49,7 +49,8 @@ def summarise(result: Findings, lower_bounds: Array | None = None) -> Summary:
 
 def _zone(dimension: Dimension, radius: float) -> str:
     low, high = dimension.fit_range or (math.inf, 0)
-    return "noise" if radius < dimension.noise_floor else "fitted" * (low <= radius <= high)
+    zones = {"noise": radius < dimension.noise_floor, "fitted": low <= radius <= high}
+    return ", ".join(zone for zone, inside in zones.items() if inside)
 
 
 def _facts(result: Findings) -> Facts:

@@ -35,10 +35,13 @@ def test_the_page_goes_from_finding_to_method_and_needs_no_other_file(runs, tmp_
     assert {"below the noise floor", "fitted range", "certified packing"} <= drawn.keys()
     assert drawn["lower bound"]["y"] == result.brief.lower_bounds.tolist()
     assert f"plateau: {result.dimension.paper:.2f}" in traces(page.figures["ratio"])
-    # The stated dimension can be read off its chart.
+    # Each stated dimension can be read off its chart.
     latent, (band, _, used, level) = result.latent, page.figures["profile"]["data"]
     assert set(band["y"]) == {latent.low, latent.high} and set(level["y"]) == {latent.value}
     assert min(used["y"]) - 0.01 <= latent.value <= max(used["y"]) + 0.01
+    band, _, used, level = page.figures["minkowski"]["data"]
+    assert set(level["y"]) == {result.dimension.value}
+    assert np.median(used["y"]) == pytest.approx(result.dimension.value, rel=0.2)
 
 
 def test_the_map_holds_each_node_or_a_sample(runs, tmp_path, unpack, monkeypatch):

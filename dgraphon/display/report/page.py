@@ -87,7 +87,9 @@ def _figures(result: Findings, read: Readings) -> dict[str, figures.Figure]:
         "ratio": figures.line_chart(charts.ratio(result)),
     }
     if result.structure is not None and result.structure.latent.dimensions:
-        made["profile"] = figures.line_chart(charts.profile(result.structure.latent))
+        made["profile"] = figures.line_chart(charts.latent_profile(result.structure.latent))
+    if max(result.dimension.reading_radii, default=0) > 0:
+        made["minkowski"] = figures.line_chart(charts.minkowski_profile(result.dimension))
     if read.links is not None and len(read.links) > 1:
         made["links"] = figures.links_heat_map(read.links)
     if read.model is not None and len(read.model.sizes) <= _MOST_MAPPED_CELLS:
