@@ -63,6 +63,7 @@ class Progress:
 
     def __init__(self, show: bool | None) -> None:
         self.forecast = Forecast()
+        self.latest_phase: str | None = None
         watched = "ipykernel" in sys.modules or bool(sys.stderr and sys.stderr.isatty())
         self._has_bar = watched if show is None else show
         self._bar: Any = None
@@ -172,7 +173,9 @@ def phase(name: str, earlier_seconds: float = 0.0) -> Iterator[None]:
         yield
         return
     progress.forecast.enter(name, compiling.clock() - earlier_seconds)
-    progress.announce()
+    if name != progress.latest_phase:
+        progress.latest_phase = name
+        progress.announce()
     try:
         yield
     finally:
