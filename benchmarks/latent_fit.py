@@ -63,8 +63,9 @@ def loss(measured, constants):
 
 
 def coverage(measured, constants):
-    """Among the values that are off by more than the least error. Real networks are of that kind."""
-    pairs = zip(measured, verdicts(measured, constants), strict=True)
+    """How often the doubt alone covers an error above the least. Real networks have such errors."""
+    bare = dataclasses.replace(constants, least_error=0)
+    pairs = zip(measured, verdicts(measured, bare), strict=True)
     valued = [(case.dimension, x) for (case, *_), x in pairs if case.dimension and x.value]
     hard = [(d, x) for d, x in valued if abs(x.value / d - 1) > constants.least_error]
     return np.mean([x.low <= d <= x.high for d, x in hard])

@@ -21,7 +21,7 @@ from dgraphon.stages.structure.layout import Layout, find_layout
 from dgraphon.stages.structure.matrix import write_matrix
 from dgraphon.stages.structure.shape import View, view_by_walking, view_of_cloud
 from dgraphon.stages.structure.skeleton import Level, find_skeleton
-from dgraphon.stages.structure.spectrum import find_spectrum
+from dgraphon.stages.structure.spectrum import Modes, Spectrum
 
 # These stages cut their own blocks, and name their own numbers of tasks.
 UNTILED = Tiling(rows=1, dtype="uint32", sparse=True, tile=1, parts=1)
@@ -69,11 +69,20 @@ class Search:
         self._density = self._mean_degree / linked
         self.linked = int(np.count_nonzero(self._degrees))
         count = partial(groups.count_modes, self.linked)
-        self.spectrum = find_spectrum(self.runner, self._matrix, degrees, self.seed, count)
+        self._modes = Modes(self.runner, self._matrix, degrees, self.seed, count)
+
+    @property
+    def spectrum(self) -> Spectrum:
+        return self._modes.spectrum
+
+    @cached_property
+    def _sharp(self) -> Spectrum:
+        return self._modes.sharpened()
 
     def structure(self) -> Structure:
         latent, tried = conclude(self.evidence(), self.view)
-        spectrum, layout = self.spectrum, self._layout(latent, tried)
+        layout = self._layout(latent, tried)
+        spectrum = self._sharp if layout is None else self.spectrum
         # Where kinds are too many to count, the modes are a jumble, and the map divides better.
         if by_regions := layout is not None and spectrum.overflows:
             assert layout is not None
@@ -111,7 +120,7 @@ class Search:
         if places is None:
             return self._placed.coordinates
         return features.place_among(
-            self.runner, self.spectrum, self._weights, self._landmarks, places
+            self.runner, self._sharp, self._weights, self._landmarks, places
         )
 
     def evidence(self) -> Evidence:
@@ -147,29 +156,29 @@ class Search:
 
     @cached_property
     def _sample(self) -> features.Rows:
-        return features.sample_rows(self.runner, self.spectrum, CLOUD_POINTS, self.seed, False)
+        return features.sample_rows(self.runner, self._sharp, CLOUD_POINTS, self.seed, False)
 
     @cached_property
     def _weights(self) -> Array:
-        found = self.spectrum
+        found = self._sharp
         return groups.feature_weights(
             found.degree_strength, found.strengths, found.count, self.dimensions
         )
 
     @cached_property
     def _landmarks(self) -> Array:
-        rows = features.sample_rows(self.runner, self.spectrum, LANDMARKS, self.seed, True)
+        rows = features.sample_rows(self.runner, self._sharp, LANDMARKS, self.seed, True)
         return features.features(rows.modes, rows.degree_mode, self._weights)
 
     @cached_property
     def _placed(self) -> features.Placed:
         return features.place_nodes(
-            self.runner, self.spectrum, self._weights, self._landmarks, self.dimensions
+            self.runner, self._sharp, self._weights, self._landmarks, self.dimensions
         )
 
     @cached_property
     def labels(self) -> Array:
-        k = self.spectrum.count + 1
+        k = self._sharp.count + 1
         labels = divide(self._landmarks, self._placed.cells, k)
         if k == 1 or not can_refine(self._matrix.size, self._matrix.links):
             return labels

@@ -13,8 +13,9 @@ from dgraphon.planning.workload import StageCost
 # A block of rows holds this many links, where a row counts for so many more.
 BLOCK_LINKS, _ROW_LINKS = 1 << 20, 16
 DENSE_BLOCK_ROWS = 2048
-# Each task that merges nodes reads the whole graph, so there are only about this many.
-CONTRACTIONS = 12
+# Each task that merges nodes reads the whole graph, so there are about this many at most, and
+# none takes fewer links than this.
+CONTRACTIONS, LEAST_CONTRACTED = 12, 1 << 22
 # Modes that are followed at first, and when those prove too few.
 NARROW, WIDE = 32, 64
 # The shape of the space is read in memory, on a graph that is coarsened to this size.
@@ -55,7 +56,7 @@ def block_bounds(lengths: Array, links: int = 0) -> list[int]:
 
 def product_budget(nodes: int, dense: bool) -> int:
     """Products with the matrix for each mode. Large dense graphs need few, and pay most for one."""
-    return max(6, min(30, 5 * 10**8 // nodes**2)) if dense else 30
+    return max(6, min(16, 5 * 10**8 // nodes**2)) if dense else 30
 
 
 def structure_cost(nodes: int, links: int, directed: bool = False) -> StageCost:
@@ -74,7 +75,8 @@ def structure_cost(nodes: int, links: int, directed: bool = False) -> StageCost:
         skeleton = min(nodes, SKELETON_NODES)
         shape = 1400 * skeleton + 50 * min(links, SKELETON_LINKS)
         shape = (
-            max(shape, block + 12 * links // CONTRACTIONS) + 8 * stored_dimensions(nodes) * nodes
+            max(shape, block + 12 * max(links // CONTRACTIONS, min(links, LEAST_CONTRACTED)))
+            + 8 * stored_dimensions(nodes) * nodes
         )
         seconds = products * links * _LINK / 2 + _SKELETON * skeleton
     kept = min(2 * stored, kept_bytes(nodes))

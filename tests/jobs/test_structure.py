@@ -198,7 +198,13 @@ def test_the_map_of_a_dense_square_is_a_square(model):
 
 
 def test_a_large_graph_is_read_on_its_skeleton_in_narrow_panels(mesh, monkeypatch):
-    for name, value in {"SKELETON_NODES": 2000, "_PANEL_BYTES": 1, "BLOCK_LINKS": 20_000}.items():
+    small = {
+        "SKELETON_NODES": 2000,
+        "_PANEL_BYTES": 1,
+        "BLOCK_LINKS": 20_000,
+        "LEAST_CONTRACTED": 1,
+    }
+    for name, value in small.items():
         monkeypatch.setattr(sizes, name, value)
     monkeypatch.setattr(sizes, "kept_bytes", lambda _: 0)
     assert_dimension(found := search(mesh[1]), 2)

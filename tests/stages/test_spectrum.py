@@ -14,7 +14,7 @@ from dgraphon.kernels.latent import new_spreads
 from dgraphon.stages.structure import links as graphs
 from dgraphon.stages.structure.chance import fit_chance
 from dgraphon.stages.structure.matrix import write_matrix
-from dgraphon.stages.structure.spectrum import find_spectrum
+from dgraphon.stages.structure.spectrum import Modes
 from tests.naive import KINDS, random_graph
 
 
@@ -78,7 +78,7 @@ def test_modes_are_the_singular_values_of_the_dense_matrix(option, density):
 
     def work(runner):
         matrix, degrees = write_matrix(runner, store.side(None))
-        found = find_spectrum(runner, matrix, degrees, 0, lambda values: int(sum(values > 1.1)))
+        found = Modes(runner, matrix, degrees, 0, lambda values: int(sum(values > 1.1))).spectrum
         return found, fit_chance(matrix, degrees).edge
 
     spectrum, edge = on_threads(store, work)

@@ -159,7 +159,7 @@ def _merge(task: Task, level: Level, seed: int) -> _Numbers:
     merge = _Merge(diffusion.join_partners(partners).astype(np.int32), np.concatenate(lengths))
     records.save(task, "merge", merge)
     gathered = np.bincount(merge.labels + 1, merge.lengths)[1:].astype(np.int64)
-    share = level.links // sizes.CONTRACTIONS
+    share = max(level.links // sizes.CONTRACTIONS, sizes.LEAST_CONTRACTED)
     return _Numbers(np.array(sizes.block_bounds(gathered, share)))
 
 

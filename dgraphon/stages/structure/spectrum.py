@@ -8,7 +8,6 @@ solvers would need the matrix and all columns in one process.
 Fields are stored times S, which leaves A itself unweighted.
 """
 
-import itertools
 import math
 from collections.abc import Callable
 from dataclasses import dataclass
@@ -32,8 +31,8 @@ _MOST_GAIN = 1e3
 _MOST_DEGREE = 13
 # With so few columns left over, more modes may stand out than the columns can show.
 _SPARE_COLUMNS = 3
-# Modes that are too many to count are sharpened for this many products, on a graph this large.
-_ROUGH_PRODUCTS, _LARGE = 12, 100_000
+# Modes that are too many to count get this share of the products, if the graph is dense or large.
+_ROUGH_SHARE, _LARGE = 0.5, 100_000
 # Noise shows more than this after any filter, so a matrix that does not has nothing in it.
 _HOPELESS = 0.05
 _ROWS_AT_ONCE = 1 << 14
@@ -82,53 +81,66 @@ def chance_of(task: Task) -> Chance:
     return records.shared(task, _CHANCE, Chance)
 
 
-def find_spectrum(
-    runner: Runner, matrix: Matrix, degrees: Array, seed: int, count: Callable[[Array], int]
-) -> Spectrum:
-    """`count` says how many of some descending strengths stand out from chance."""
-    records.share(runner, _CHANCE, chance := fit_chance(matrix, degrees))
-    budget = sizes.product_budget(matrix.size, matrix.dense)
-    width, used, last = sizes.NARROW, 0, None
-    for number in itertools.count():
-        degree = _degree(last, matrix, budget - used)
-        stage, tasks = f"structure-modes-{number}", width // sizes.panel_width(matrix.size)
-        runner.run(stage, _filter, matrix, last, degree, seed, tasks=tasks)
-        parts = records.collect(
-            runner,
-            f"{stage}-sums",
-            _Moments,
-            _moments,
-            matrix,
-            stage,
-            width,
-            tasks=len(matrix.cuts),
+class Modes:
+    """The rounds of the iteration. `count` says how many descending strengths stand out."""
+
+    def __init__(
+        self,
+        runner: Runner,
+        matrix: Matrix,
+        degrees: Array,
+        seed: int,
+        count: Callable[[Array], int],
+    ) -> None:
+        """Runs until the modes are counted, or are known to be too many for that."""
+        self._runner, self._matrix, self._seed, self._count = runner, matrix, seed, count
+        records.share(runner, _CHANCE, chance := fit_chance(matrix, degrees))
+        self._edge, self._removed = chance.edge, chance.removed
+        self._budget = sizes.product_budget(matrix.size, matrix.dense)
+        self._rounds = self._used = 0
+        self.spectrum = self._round(None, sizes.NARROW)
+        while self._used < self._budget and self.spectrum.strengths[0] >= _HOPELESS:
+            if self.spectrum.overflows:
+                break
+            self.spectrum = self._round(self.spectrum, sizes.NARROW)
+        if self.spectrum.overflows:
+            self._used = 0
+            self.spectrum = self._round(self.spectrum, sizes.WIDE)
+            while self._used < self._budget and not self.spectrum.overflows:
+                self.spectrum = self._round(self.spectrum, sizes.WIDE)
+
+    def sharpened(self) -> Spectrum:
+        """Modes that are too many to count are only rough so far, and groups need better."""
+        share = 1 if self._matrix.size < _LARGE and not self._matrix.dense else _ROUGH_SHARE
+        while self.spectrum.overflows and self._used < share * self._budget:
+            self.spectrum = self._round(self.spectrum, sizes.WIDE)
+        return self.spectrum
+
+    def _round(self, last: Spectrum | None, width: int) -> Spectrum:
+        runner, matrix, degree = self._runner, self._matrix, self._degree(last)
+        stage, panels = f"structure-modes-{self._rounds}", width // sizes.panel_width(matrix.size)
+        runner.run(stage, _filter, matrix, last, degree, self._seed, tasks=panels)
+        arguments, blocks = (matrix, stage, width), len(matrix.cuts)
+        sums = records.collect(
+            runner, f"{stage}-sums", _Moments, _moments, *arguments, tasks=blocks
         )
-        values, rotation = _ritz(*(np.sum(field, axis=0) for field in zip(*parts, strict=True)))
+        values, rotation = _ritz(*(np.sum(field, axis=0) for field in zip(*sums, strict=True)))
         if last:
             runner.release(last.stage)
-        strengths = values / chance.edge
-        removed, used = chance.removed / chance.edge, used + degree + 1
-        last = Spectrum(matrix, stage, strengths, rotation, count(strengths), removed)
-        if last.overflows and width < sizes.WIDE:
-            width, used = sizes.WIDE, 0
-        elif (
-            used >= budget
-            or strengths[0] < _HOPELESS
-            or (last.overflows and used >= _ROUGH_PRODUCTS and matrix.size > _LARGE)
-        ):
-            break
-    assert last is not None
-    return last
+        self._rounds, self._used = self._rounds + 1, self._used + degree + 1
+        strengths, removed = values / self._edge, self._removed / self._edge
+        return Spectrum(matrix, stage, strengths, rotation, self._count(strengths), removed)
 
-
-def _degree(last: Spectrum | None, matrix: Matrix, products_left: int) -> int:
-    """Odd, so that a field on one side of a two-sided graph ends on the other."""
-    if last is None:
-        return 1 if matrix.dense else 3
-    # Until it has settled, the strongest mode is stronger than it looks.
-    gain = math.acosh(1.5 * max(1.0, last.strengths[0] / _floor(last)))
-    most = min(_MOST_DEGREE, math.log(2 * _MOST_GAIN) / gain, products_left - 1)
-    return max(1, 2 * int((most - 1) // 2) + 1)
+    def _degree(self, last: Spectrum | None) -> int:
+        """Odd, so that a field on one side of a two-sided graph ends on the other."""
+        if last is None:
+            return 1 if self._matrix.dense else 3
+        # Until it has settled, the strongest mode is stronger than it looks.
+        gain = math.acosh(1.5 * max(1.0, last.strengths[0] / _floor(last)))
+        # As it settles, less of it is left in the other columns.
+        room = math.log(2 * _MOST_GAIN) + min(self._used * gain / 2, math.log(_MOST_GAIN))
+        most = min(room / gain, 5 + self._used, _MOST_DEGREE, self._budget - self._used - 1)
+        return max(1, 2 * int((most - 1) // 2) + 1)
 
 
 def _floor(last: Spectrum | None) -> float:
