@@ -27,7 +27,7 @@ class Constants:
     ripple_penalty: float = 2.64  # the log prior odds against each larger size of ripple
     exact_odds: float = 6.471  # the log prior odds that W is 0 or 1
     error_unseen: float = 0.45  # times the root of the share of nodes within the finest scale
-    interval_width: float = 1.433  # in errors
+    interval_width: float = 1.486  # in errors
     # End of fitted.
 
     # When a value is given.
