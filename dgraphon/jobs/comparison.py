@@ -84,5 +84,8 @@ def _nodes(found: Difference, followed: Followed) -> Measure:
             f"; a typical node's degree varies {followed.spread:,.1f} times as much as in a fresh "
             "draw, and only nodes that stand out from that are counted"
         )
+    elif followed.too_sparse:
+        status = CHANGED if changed else UNKNOWN
+        text += "; most have too few edges for a change to show"
     share = changed / max(kept, 1)
     return Measure(NODES, status, text, share, share * (1 - FALSE_DISCOVERY_RATE), None)

@@ -1,14 +1,13 @@
 """Following the nodes that two runs share: which of them changed, and which groups."""
 
 import contextlib
-from collections.abc import Iterator
+import itertools
 from dataclasses import dataclass, field
 from functools import partial
 from pathlib import Path
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 import numpy as np
-from scipy import sparse
 
 from dgraphon.common import Array
 from dgraphon.inference.changes import groups, identity, nodes
@@ -17,6 +16,7 @@ from dgraphon.jobs.questions import on_threads
 from dgraphon.jobs.structure import find_groups
 from dgraphon.results.findings import Findings
 from dgraphon.stages.alignment import Alignment, links_among, piece_sizes, store_rows
+from dgraphon.stages.cell_links import CellCounter
 from dgraphon.storage.folder import Folder
 from dgraphon.storage.graph import GraphStore
 from dgraphon.storage.temporary import Temporary
@@ -48,7 +48,8 @@ class Followed:
     scores: Array | None = None
     changed: Array | None = None
     events: list[str] = field(default_factory=list)
-    spread: float = 1.0
+    spread: float = 1.0  # of a typical node's degree, in multiples of a fresh draw's variance
+    too_sparse: bool = False  # for a typical node's move to show
 
 
 def shared_nodes(old: Findings, new: Findings) -> tuple[Array, Array]:
@@ -142,18 +143,31 @@ def _follow_edges(old: Run, new: Run, slack: float, folder: Path, found: Followe
     rows = (one + other for _, one, other in both)
     union = store_rows(graph, kept[0], rows, links, Folder(folder / "union"))
     cells, noise = _find_cells(union), Noise.of(before, after, slack)
-    counter = _Counter(both, cells)
-    blocks, sizes = counter.blocks(), np.bincount(cells)
-    # With directions, a cell has two columns: edges to it, and edges from it.
-    folded = blocks.reshape(2, len(sizes), -1, len(sizes)).sum(axis=2)
-    names = [_commonest(cells, run.labels()[at]) for run, at in zip((old, new), kept, strict=True)]
-    found.events = groups.among_kept(groups.Cells(sizes, *folded, *names), noise)
+    counter, sizes = CellCounter(both, cells), np.bincount(cells)
+    blocks, side = counter.blocks(), old.findings.side
     found.spread = float(noise.variance(np.median(before + after)))
+    found.too_sparse = np.median((before + after)[before + after > 0]) < 2 * nodes.TELLING_DEGREE
     found.scores = _surprises(counter, nodes.Scorer(blocks.sum(axis=0), sizes, noise))
-    side = old.findings.side
     analysed = (kept[0] >= side.start) & (kept[0] < side.stop)
-    found.changed = np.zeros(both.size, bool)
-    found.changed[analysed] = nodes.discoveries(found.scores[analysed])
+    found.changed = changed = np.zeros(both.size, bool)
+    for part in (analysed, ~analysed):
+        changed[part] = nodes.discoveries(found.scores[part])
+    names = [_commonest(cells, run.labels()[at]) for run, at in zip((old, new), kept, strict=True)]
+
+    def events(blocks: Array) -> groups.Events:
+        # With directions, a cell has two columns: edges to it, and edges from it.
+        ends = blocks.reshape(2, len(sizes), -1, len(sizes)).sum(axis=2)
+        return groups.among_kept(groups.Cells(sizes, *ends, *names), noise)
+
+    seen = events(blocks)
+    if changed.any():
+        inside = counter.blocks(among=changed)
+        within = inside.sum(axis=(1, 2)).astype(np.int64)
+        outside = both.degrees[:, changed].sum(axis=1) - within
+        if ring := groups.ring(int(changed.sum()), within, outside, noise, seen):
+            found.events, seen = [ring], events(blocks - inside)
+    found.events += itertools.chain(*seen)
+    changed &= analysed
 
 
 def _find_cells(union: GraphStore) -> Array:
@@ -172,52 +186,20 @@ def _commonest(cells: Array, labels: Array) -> Array:
     return np.asarray(table.argmax(axis=1))
 
 
-class _Counter:
-    """Each kept node's edges to each cell, in either run, a block of nodes at a time."""
-
-    def __init__(self, both: Alignment, cells: Array) -> None:
-        self.size, self._both, self._cells = both.size, both, cells
-        self._count, halves = int(cells.max()) + 1, both.width // both.size
-        columns = np.concatenate([cells + half * self._count for half in range(halves)])
-        ones, starts = np.ones(both.width, np.int32), np.arange(both.width + 1, dtype=np.int32)
-        self._members = sparse.csr_array(
-            (ones, columns.astype(np.int32), starts), shape=(both.width, halves * self._count)
-        )
-
-    def links(self, blame: Array | None = None) -> Iterator[tuple[slice, nodes.Links]]:
-        """`blame` is how much each suspect changed. Its edges to far greater ones are left out."""
-        for cut, *runs in self._both:
-            if blame is not None:
-                runs = [self._own_edges(rows, blame[cut], blame) for rows in runs]
-            old, new = ((rows @ self._members).toarray() for rows in runs)
-            at = np.nonzero(old + new)
-            yield cut, nodes.Links(len(old), at[0], at[1], old[at], new[at])
-
-    def _own_edges(self, rows: Any, own: Array, blame: Array) -> Any:
-        near = np.repeat(own, np.diff(rows.indptr))
-        rows.data[blame[rows.indices % self.size] >= nodes.BLAME * near] = 0
-        return rows
-
-    def blocks(self) -> Array:
-        """[run, cell, column of cells]"""
-        blocks = np.zeros((2, self._count, self._members.shape[1]))
-        for cut, links in self.links():
-            for run, counts in zip(blocks, (links.old, links.new), strict=True):
-                np.add.at(run, (self._cells[cut][links.node], links.cell), counts.astype(float))
-        return blocks
-
-
-def _surprises(counter: _Counter, scorer: nodes.Scorer) -> Array:
+def _surprises(counter: CellCounter, scorer: nodes.Scorer) -> Array:
     scores, shares, tossed = np.zeros((2, counter.size)), np.zeros(counter.size), []
     rng = np.random.default_rng(0)
     for cut, links in counter.links():
         scores[:, cut], shares[cut] = scorer.scores(links), scorer.shares_changed(links)
         tossed.append(scorer.null_scores(links, rng))
-    null = np.sort(np.hstack(tossed), axis=1)
+    null = np.hstack(tossed)
     surprises = nodes.surprise(scores, null)
-    if (suspects := nodes.discoveries(surprises)).any():
-        # The neighbours of a node that moved have lost an edge, but have not changed.
-        for cut, links in counter.links(np.where(suspects, shares, 0).astype(np.float32)):
-            scores[:, cut] = np.where(suspects[cut], scorer.scores(links), scores[:, cut])
-        surprises = np.minimum(surprises, nodes.surprise(scores, null))
-    return surprises
+    if not (suspects := nodes.discoveries(surprises)).any():
+        return surprises
+    # The neighbours of a node that moved have lost an edge, but have not changed.
+    blame = np.where(suspects, shares, 0).astype(np.float32)
+    limit = nodes.BLAME * shares
+    for cut, links in counter.links(lambda near, far: blame[far] < limit[near]):
+        scores[:, cut] = np.minimum(scores[:, cut], scorer.scores(links))
+    # Tossing the edges of a node that moved gives higher scores than chance does.
+    return nodes.surprise(scores, null[:, ~suspects] if suspects.mean() < 0.5 else null)

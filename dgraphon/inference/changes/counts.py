@@ -18,7 +18,7 @@ _CLEAR_HUB_SPREAD = 2.5
 _OUTLIER, _TRIMS = 3.0, 4
 
 
-def evidence(old: Array, new: Array, ratio: float, slack: float) -> Array:
+def evidence(old: Array, new: Array, ratio: Array | float, slack: float) -> Array:
     """The log likelihood ratio against a rate within a factor `slack` of `ratio` times the old."""
     total = np.maximum(old + new, 1e-9)
     share = np.clip(new / total, ratio / (ratio + slack), ratio / (ratio + 1 / slack))

@@ -21,8 +21,11 @@ from dgraphon.storage.graph import Shape
 
 # Where the degrees are gone, their deviation is taken to be this many times their mean.
 _ASSUMED_SPREAD = 2.0
+# The share of the nodes, from the lowest degree up, that are no hubs.
+_BULK = 0.95
 # Standard errors, at the worst of all degrees.
 _SHAPE_ALARM = 4.5
+_BLUR = 2.5  # standard deviations
 
 
 def mean_degree(shape: Shape) -> float:
@@ -59,6 +62,8 @@ def compare_degrees(
             drawn = values if kept is None else np.delete(values, kept[k])
             variance += np.square(drawn - values.mean()).sum() / max(float(values.sum()), 1) ** 2
     shift, error = degree_shift(old, new), math.sqrt(variance)
+    if degrees is not None and kept is None:
+        error = min(error, _error_by_bulk(degrees, shift))
     text = f"mean degree {mean_degree(old):,.1f}, then {mean_degree(new):,.1f}"
     found = ratio_measure("degrees", text, shift, error, growth)
     if found.status == CHANGED:
@@ -72,18 +77,33 @@ def compare_degrees(
     return found
 
 
+def _error_by_bulk(degrees: tuple[Array, Array], shift: float) -> float:
+    """With heavy tails the mean is luck, but that luck shows: the bulk moves less than the mean.
+
+    A hub that is drawn by chance moves the bulk by half as much as the mean, at most.
+    """
+    bulks = [np.sort(values)[: math.ceil(_BULK * len(values))] for values in degrees]
+    if not all(bulk.any() for bulk in bulks):
+        return math.inf
+    luck = 2 * abs(shift - math.log(bulks[1].mean() / bulks[0].mean()))
+    # Twice the variance of a mean, as an edge has two ends.
+    variance = sum(2 * bulk.var() / bulk.mean() ** 2 / len(bulk) for bulk in bulks)
+    return math.sqrt(variance) + luck / ALARM
+
+
 def _shape_change(old: Array, new: Array, slack: float) -> str | None:
     """Whether more nodes reach some degree than scaling the other run's by `slack` explains."""
     runs = np.sort(old), np.sort(new)
     levels = np.union1d(old, new)
+    # Growth adds edges one at a time, so it also blurs the degrees.
+    lowered = np.floor(levels / slack - _BLUR * np.sqrt(levels * (1 - 1 / slack)))
 
     def reaching(run: Array, at: Array) -> Array:
         return np.asarray(1 - np.searchsorted(run, at) / len(run))
 
     # The arcsine gives a share one variance, so that a few hubs weigh as much as the middle.
     gaps = [
-        np.arcsin(np.sqrt(reaching(one, levels)))
-        - np.arcsin(np.sqrt(reaching(other, np.floor(levels / slack))))
+        np.arcsin(np.sqrt(reaching(one, levels))) - np.arcsin(np.sqrt(reaching(other, lowered)))
         for one, other in (runs, runs[::-1])
     ]
     scores = 2 * np.maximum(*gaps) / math.sqrt(1 / len(old) + 1 / len(new))

@@ -19,9 +19,13 @@ _STRENGTH_SLACK, _SMALL_GRAPH_SLACK = 0.2, 3.0
 _BLOCK_FACTOR, _BLOCK_EVIDENCE = 1.4, 8.0
 # Two cells are one group if their difference has shrunk to this share, from this much evidence.
 _LIKENESS, _CLEAR_DIFFERENCE = 0.15, 50.0
+# The log of a factor within which a number of edges has stayed as it was.
+_STEADY = 0.25
 # The chance that a newcomer has so many edges to other newcomers, if those come at random.
 _CLANNISH = 1e-3
-_MOSTLY, _SENTENCES = 0.8, 5
+# The shares of a group that must be new or gone, for it to be called so in part or in whole.
+_PARTLY, _MOSTLY = 0.25, 0.8
+_SENTENCES = 5
 
 
 class Kinds(NamedTuple):
@@ -78,41 +82,65 @@ def compare_groups(
     return Measure(GROUPS, status, text, *(math.expm1(shift + k * slack) for k in (0, -1, 1)))
 
 
-def among_kept(cells: Cells, noise: Noise) -> list[str]:
-    """Groups that merged, split, formed or dissolved, and other changes between cells."""
+class Events(NamedTuple):
+    merged: list[str]
+    split: list[str]
+    other: list[str]
+
+
+def among_kept(cells: Cells, noise: Noise) -> Events:
+    """Groups that merged or split, and other changes in the edges within and between cells."""
     old, new = (ends / (1 + np.eye(len(ends))) for ends in (cells.old, cells.new))
     degrees = (cells.old + cells.new).sum(axis=1) / np.maximum(cells.sizes, 1)
     variance = noise.variance(np.maximum.outer(degrees, degrees))
-    found = evidence(old, new, noise.ratio, max(_BLOCK_FACTOR, noise.slack)) / variance
+    slack = max(_BLOCK_FACTOR, noise.slack)
+    found = evidence(old, new, noise.ratio, slack) / variance
     moved = np.triu(found > _BLOCK_EVIDENCE + math.log(found.size))
-    factors = (new + 0.5) / (noise.ratio * old + 0.5)
     # A ring also sets its members apart from their old group, but leaves the edges to it alone.
-    ring = np.logical_or.outer(*[moved.diagonal()] * 2) & (np.abs(np.log(factors)) < 0.25)
+    ring = np.logical_or.outer(*[moved.diagonal()] * 2) & _is_steady(old, new, noise)
     before, after = _differences(cells.old), _differences(cells.new) / noise.ratio
-    events, told = [], np.zeros(len(old), bool)
-    for was, now, merged in ((before, after, True), (after, before, False)):
+    events, told = Events([], [], []), np.zeros(len(old), bool)
+    for was, now in ((before, after), (after, before)):
         alike = (was > _CLEAR_DIFFERENCE * variance) & (now < _LIKENESS * was) & ~ring
         for g, h in np.argwhere(np.triu(alike, 1)):
             sizes, told[[g, h]] = f"{cells.sizes[g]:,} and {cells.sizes[h]:,} nodes", True
-            events.append(
-                f"groups of {sizes} merged, into group {cells.new_names[g]}"
-                if merged
-                else f"group {cells.old_names[g]} split, into {sizes}"
-            )
-    for g, h in sorted(np.argwhere(moved), key=lambda pair: -found[tuple(pair)]):
-        edges = f"went from {old[g, h]:,.0f} to {new[g, h]:,.0f}"
-        if told[g] or told[h]:
-            continue
-        if g == h and factors[g, g] > 1:
-            what = "formed a new group" if factors[g, g] > 2 else "drew closer"
-            events.append(f"{cells.sizes[g]:,} kept nodes {what}: edges among them {edges}")
-        elif g == h:
-            what = "dissolved" if factors[g, g] < 0.5 else "loosened"
-            events.append(f"a group of {cells.sizes[g]:,} nodes {what}: edges among them {edges}")
-        else:
-            sizes = f"{cells.sizes[g]:,} and {cells.sizes[h]:,}"
-            events.append(f"edges between groups of {sizes} nodes {edges}")
+            if was is before:
+                events.merged.append(f"groups of {sizes} merged, into group {cells.new_names[g]}")
+            else:
+                events.split.append(f"group {cells.old_names[g]} split, into {sizes}")
+    for g, h in sorted(np.argwhere(moved & ~told & ~told[:, None]), key=lambda at: -found[*at]):
+        where = f"within a group of {cells.sizes[g]:,}"
+        if g != h:
+            where = f"between groups of {cells.sizes[g]:,} and {cells.sizes[h]:,}"
+        events.other.append(f"edges {where} nodes went from {old[g, h]:,.0f} to {new[g, h]:,.0f}")
+    if not any(events):
+        # Stray edges that are too few for any two cells may add up.
+        was, now = (np.triu(edges, 1).sum() for edges in (old, new))
+        if evidence(was, now, noise.ratio, slack) > _BLOCK_EVIDENCE * variance.mean():
+            events.other.append(f"edges between groups went from {was:,.0f} to {now:,.0f}")
     return events
+
+
+def _is_steady(old: Array, new: Array, noise: Noise) -> Array:
+    return np.asarray(np.abs(np.log((new + 0.5) / (noise.ratio * old + 0.5))) < _STEADY)
+
+
+def ring(size: int, inside: Array, outside: Array, noise: Noise, events: Events) -> str | None:
+    """Whether the changed nodes are a group that formed or dissolved, and nothing else about them.
+
+    `inside` and `outside` are their links to each other and to the rest, in the old and new run.
+    """
+    formed = inside[1] > noise.ratio * inside[0]
+    if (
+        size < LEAST_GROUP
+        or (events.merged if formed else events.split)
+        or not _is_steady(outside[0], outside[1], noise)
+        or evidence(inside[0], inside[1], noise.ratio, _BLOCK_FACTOR) < _CLEAR_DIFFERENCE
+    ):
+        return None
+    what = "formed a new group" if formed else "were a group, which dissolved"
+    edges = f"edges among them went from {inside[0] // 2:,} to {inside[1] // 2:,}"
+    return f"{size:,} kept nodes {what}: {edges}"
 
 
 def _differences(ends: Array) -> Array:
@@ -130,11 +158,16 @@ def _differences(ends: Array) -> Array:
 
 
 def lone_groups(labels: Array, lone: Array, what: str) -> list[str]:
-    """A run's groups whose members, unlike the other nodes, are mostly in that run alone."""
+    """A run's groups that have far more than their share of the nodes that only this run has."""
     sizes, missing = (np.bincount(labels + 1, weights)[1:] for weights in (None, lone))
-    found = (missing >= LEAST_GROUP) & (missing >= _MOSTLY * sizes) & (lone.mean() <= 0.6)
+    elsewhere = (missing.sum() - missing + 1) / (sizes.sum() - sizes + 1)
+    found = (missing >= LEAST_GROUP) & (missing >= _PARTLY * sizes)
+    found &= (
+        evidence(sizes - missing, missing, elsewhere / (1.001 - elsewhere), 2) > _BLOCK_EVIDENCE
+    )
     return [
-        f"group {g} is {what}, with {missing[g]:,.0f} of its {sizes[g]:,} nodes"
+        f"group {g} is {'partly ' * int(missing[g] < _MOSTLY * sizes[g])}{what}, with "
+        f"{missing[g]:,.0f} of its {sizes[g]:,} nodes"
         for g in np.flatnonzero(found)
     ]
 

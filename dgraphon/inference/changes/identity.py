@@ -12,7 +12,8 @@ from dgraphon.common import Array
 
 LEAST_SHARED = 20
 _SIGNIFICANT = 5.0  # standard deviations
-_LEAST_CARRIED = 0.4
+# The least that true ids carry over: of the degrees' variance, and of one contrast between groups.
+_LEAST_CARRIED, _LEAST_PHI = 0.4, 0.15
 
 
 def keeps_edges(old: Array, new: Array, both: int) -> bool:
@@ -44,7 +45,8 @@ def groups_differ(old: Array, new: Array) -> bool:
         return False
     expected = np.outer(np.bincount(rows), np.bincount(columns)) / len(rows)
     table = np.bincount(rows * expected.shape[1] + columns, minlength=expected.size)
+    squares, freedom = np.square(table - expected.ravel()), rows.max() * columns.max()
     # The 1 stops a chance meeting of two tiny groups from deciding.
-    square = np.sum(np.square(table - expected.ravel()) / (expected.ravel() + 1))
-    freedom = rows.max() * columns.max()
-    return bool(square < freedom + _SIGNIFICANT * math.sqrt(2 * freedom) + 10)
+    chance = freedom + _SIGNIFICANT * math.sqrt(2 * freedom) + 10
+    related = np.sum(squares / (expected.ravel() + 1)) > chance
+    return not (related and np.sum(squares / expected.ravel()) > freedom + _LEAST_PHI * len(rows))

@@ -3,36 +3,26 @@
 A node is seen as its numbers of edges to each cell, in either run. The cells come from the union of
 both graphs, and so favour neither. If the node has not changed, each of its edges falls to the old
 or the new run by the toss of a coin. Tossing again gives the null distribution of any score, with
-no model of the network. The model in `_moved` can therefore only add power.
+no model of the network. The model in `_move` can therefore only add power.
 """
-
-from typing import NamedTuple
 
 import numpy as np
 
 from dgraphon.common import Array
 from dgraphon.inference.changes.counts import Noise, evidence
+from dgraphon.stages.cell_links import Links
 
 FALSE_DISCOVERY_RATE = 0.05
-# No node is named unless some would be at this rate, which bounds the chance of a false alarm.
-ALARM_RATE = 0.002
+# That rate would ring on one quiet night in 20. Fewer than `_MANY` nodes are therefore named only
+# if some would be at `_ALARM_RATE`.
+_MANY, _ALARM_RATE = 10, 0.002
+# A node with fewer edges than this can move them all, and a fresh draw would too often do the same.
+TELLING_DEGREE = 5
 # A changed edge has two ends. It is put down to one alone if that changed this many times more.
 BLAME = 3.0
 # Null scores in all, and how many of the highest anchor the tail beyond them.
 _NULL_SCORES, _MOST_TOSSES, _TAIL = 40_000, 100, 10
-
-
-class Links(NamedTuple):
-    """One entry for each node and each cell that it has an edge to, node by node."""
-
-    nodes: int
-    node: Array
-    cell: Array
-    old: Array
-    new: Array
-
-    def by_node(self, values: Array) -> Array:
-        return np.bincount(self.node, values, self.nodes)
+_LEAST_SCORE = 1.0
 
 
 class Scorer:
@@ -45,30 +35,22 @@ class Scorer:
 
     def scores(self, links: Links) -> Array:
         """[2, node]: the evidence for any change, and for a move from one cell to another."""
-        ratio, slack = self._noise.ratio, self._noise.slack
-        old, new = links.by_node(links.old), links.by_node(links.new)
-        each, variance = (
-            evidence(links.old, links.new, ratio, slack),
-            self._noise.variance(old + new),
-        )
-        total = links.by_node(each) / variance
-        cells = np.maximum(np.bincount(links.node, minlength=links.nodes), 1)
-        best = np.zeros(links.nodes)
-        np.maximum.at(best, links.node, each)
-        # In degree, in one cell, or a little in many: the last is Chernoff's bound for a χ².
-        spread = np.maximum(2 * total / cells, 1)
-        ways = [
-            evidence(old, new, ratio, slack) / variance,
-            best / variance - np.log(cells),
-            cells / 2 * (spread - 1 - np.log(spread)),
-        ]
-        odds, contrast = self._moved(links, old, new)
-        return np.array([np.max(ways, axis=0), np.min([odds, contrast / variance, total], axis=0)])
+        return np.array([self._any_change(links), self._move(links)])
 
     def null_scores(self, links: Links, rng: np.random.Generator) -> Array:
+        """[2, node, toss]. Any change is held against a fresh draw of all edges.
+
+        A move is a large change by itself, so edges that both runs have stay where they are. That
+        finds movers with few edges, where the other nodes keep most of theirs.
+        """
         both, share = links.old + links.new, self._noise.ratio / (1 + self._noise.ratio)
-        draws = (rng.binomial(both, share) for _ in range(self._tosses))
-        return np.hstack([self.scores(links._replace(old=both - new, new=new)) for new in draws])
+
+        def tossed(staying: Array | int) -> Links:
+            new = staying + rng.binomial(both - 2 * staying, share)
+            return links._replace(old=both - new, new=new)
+
+        draws = (tossed(0) for _ in range(self._tosses))
+        return np.dstack([[self._any_change(d), self._move(tossed(links.common))] for d in draws])
 
     def shares_changed(self, links: Links) -> Array:
         """Per node, the share of its connections that would have to change to undo the change."""
@@ -76,13 +58,30 @@ class Scorer:
         moved = links.by_node(np.abs(links.new - expected))
         return np.asarray(moved / np.maximum(links.by_node(links.new + expected), 1e-9))
 
-    def _moved(self, links: Links, old: Array, new: Array) -> tuple[Array, Array]:
-        """The log odds of two cells against one, under a block model; and z²/2 along that move.
+    def _any_change(self, links: Links) -> Array:
+        """In degree, in one cell, or a little in many: the last is Chernoff's bound for a χ²."""
+        ratio, slack = self._noise.ratio, self._noise.slack
+        old, new = links.by_node(links.old), links.by_node(links.new)
+        variance, best = self._noise.variance(old + new), np.zeros(links.nodes)
+        each = evidence(links.old, links.new, ratio, slack) / variance[links.node]
+        np.maximum.at(best, links.node, each)
+        cells = np.maximum(np.bincount(links.node, minlength=links.nodes), 1)
+        spread = np.maximum(2 * links.by_node(each) / cells, 1)
+        ways = [
+            evidence(old, new, ratio, slack) / variance,
+            best - np.log(cells),
+            cells / 2 * (spread - 1 - np.log(spread)),
+        ]
+        return np.asarray(np.max(ways, axis=0))
+
+    def _move(self, links: Links) -> Array:
+        """The log odds of two cells against one under a block model, but at most z²/2 of the move.
 
         The odds find a mover with few edges. The z clears a node that lies between two cells.
         """
         from scipy.sparse import csr_array
 
+        old, new = links.by_node(links.old), links.by_node(links.new)
         starts = np.searchsorted(links.node, np.arange(links.nodes + 1))
         shape = links.nodes, self._shares.shape[1]
         before, after = (
@@ -95,7 +94,12 @@ class Scorer:
         both, edges = links.old + links.new, np.maximum(old + new, 1)
         toward -= (links.by_node(toward * both) / edges)[links.node]
         variance = links.by_node(toward**2 * both) * old * new / edges**2
-        return odds, links.by_node(toward * links.new) ** 2 / np.maximum(2 * variance, 1e-9)
+        contrast = links.by_node(toward * links.new) ** 2 / np.maximum(2 * variance, 1e-9)
+        # A shift that stays within ordinary growth is none, however many edges show it.
+        beyond = links.by_node(evidence(links.old, links.new, self._noise.ratio, self._noise.slack))
+        return np.asarray(
+            np.minimum(odds, np.minimum(contrast, beyond) / self._noise.variance(edges))
+        )
 
 
 def _log_sum(logs: Array) -> Array:
@@ -104,21 +108,23 @@ def _log_sum(logs: Array) -> Array:
 
 
 def surprise(scores: Array, null: Array) -> Array:
-    """Per node, −log10 of the chance of such scores. `null` holds sorted scores of all nodes."""
+    """Per node, −log10 of the chance of such scores. `null` is pooled over its nodes."""
     logs = []
-    for found, usual in zip(scores, null, strict=True):
+    for found, usual in zip(scores, np.sort(null.reshape(len(null), -1)), strict=True):
         # A log likelihood ratio has a tail that falls at least as e^−t.
-        anchor = max(0.0, usual[-min(_TAIL, len(usual))])
+        anchor = max(_LEAST_SCORE, usual[-min(_TAIL, len(usual))])
         above = len(usual) - np.searchsorted(usual, np.minimum(found, anchor) - 1e-9)
         chance = np.maximum(above, _TAIL) / max(len(usual), _TAIL)
         logs.append(np.log(chance) - np.maximum(found - anchor, 0))
+        # Where hardly an edge has changed, even a trifle would top the null scores.
+        logs[-1][found < _LEAST_SCORE] = 0
     return np.asarray(np.maximum(-np.min(logs, axis=0) - np.log(len(scores)), 0) / np.log(10))
 
 
 def discoveries(surprises: Array) -> Array:
-    """Benjamini and Hochberg's choice among these nodes; none, short of the rate of alarms."""
+    """Benjamini and Hochberg's choice among these nodes, unless that could be a false alarm."""
     ordered = np.sort(surprises)[::-1]
     needed = np.log10(len(ordered) / np.arange(1, len(ordered) + 1))
-    if not np.any(ordered >= needed - np.log10(ALARM_RATE)):
-        return np.zeros(len(surprises), bool)
-    return np.asarray(surprises >= ordered[ordered >= needed - np.log10(FALSE_DISCOVERY_RATE)][-1])
+    cut = ordered[ordered >= needed - np.log10(FALSE_DISCOVERY_RATE)].min(initial=np.inf)
+    found = np.asarray(surprises >= cut)
+    return found & (found.sum() >= _MANY or bool(np.any(ordered >= needed - np.log10(_ALARM_RATE))))
