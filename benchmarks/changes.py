@@ -11,9 +11,9 @@ from collections import defaultdict
 from dataclasses import replace
 
 import numpy as np
-from tests.support.nights import World, named, rewired, thinned, with_ring
 
 import dgraphon as dg
+from tests.support.nights import World, named, rewired, thinned, with_ring
 
 FAMILIES = {
     "heavy groups": lambda rng, n: World.make(rng, n, 20, 5, 2.5),

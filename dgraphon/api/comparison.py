@@ -100,7 +100,7 @@ class Comparison:
 
 
 def check_growth(growth: Any) -> float:
-    if not isinstance(growth, numbers.Real) or not 0 <= growth < math.inf:
+    if not isinstance(growth, numbers.Real) or not 0 <= float(growth) < math.inf:
         raise InputError(f"growth must be a share of 0 or more, such as 0.1; not {growth}.")
     return float(growth)
 

@@ -53,7 +53,7 @@ def induced(graph: GraphStore, nodes: Array) -> Iterator[tuple[Array, Any]]:
 def store_rows(
     like: GraphStore, nodes: Array, rows: Iterator[Any], links: int, at: Folder
 ) -> GraphStore:
-    """Store a graph on these ascending nodes of another, from about so many links in sorted rows."""
+    """Store a graph on ascending nodes of another, from about so many links in sorted rows."""
     n, blocks = len(nodes), ((block.indptr, block.indices) for block in rows)
     content = write_rows(at, n, blocks, links, n * like.n_columns // like.n_nodes)
     n_left = None if like.n_left is None else int(np.count_nonzero(nodes < like.n_left))

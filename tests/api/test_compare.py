@@ -7,10 +7,10 @@ import numpy as np
 import pandas as pd
 import pytest
 import scipy.sparse as sp
-from tests.support.nights import World, named, rewired, thinned, with_ring
 
 import dgraphon as dg
 from dgraphon.display.comparison_page import series_page
+from tests.support.nights import World, named, rewired, thinned, with_ring
 
 N, KEPT = 1500, 1400
 RNG = np.random.default_rng

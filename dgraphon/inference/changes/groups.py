@@ -1,4 +1,4 @@
-"""Changes in groups: in how strong they are, and, where ids are shared, in who is joined to whom."""
+"""Changes in groups: in their strength and, where ids are shared, in who is joined to whom."""
 
 import math
 from collections.abc import Sequence
@@ -31,7 +31,7 @@ _SENTENCES = 5
 class Kinds(NamedTuple):
     """A run's groups, without their members."""
 
-    count: int
+    number: int
     more: bool
     strengths: Array
     nodes: int
@@ -61,7 +61,7 @@ def compare_groups(
     # More edges make the same groups stand out more, as the root of the degree.
     slack = _STRENGTH_SLACK + _SMALL_GRAPH_SLACK / math.sqrt(min(old.nodes, new.nodes))
     slack += abs(degree_shift) / 2
-    counts = ", then ".join(f"{'at least ' * k.more}{k.count}" for k in (old, new))
+    counts = ", then ".join(f"{'at least ' * k.more}{k.number}" for k in (old, new))
     strength = (
         f"{counts}; the contrast that differs most is {math.exp(shift):,.2f} times as strong, "
         f"where chance gives {math.exp(-slack):.2f} to {math.exp(slack):,.2f}"
@@ -75,7 +75,7 @@ def compare_groups(
         status, text = SAME, f"{counts}, and the kept nodes are joined as before"
     elif old.more or new.more:
         status, text = UNKNOWN, f"{counts}: too many to count, though the strongest are as before"
-    elif old.count != new.count:
+    elif old.number != new.number:
         status, text = UNKNOWN, f"{counts}, but those that differ barely stand out from chance"
     else:
         status, text = SAME, strength
@@ -173,7 +173,7 @@ def lone_groups(labels: Array, lone: Array, what: str) -> list[str]:
 
 
 def clannish(among: Array, degrees: Array, share: Array) -> Array:
-    """Which lone nodes have more of their edges `among` lone nodes than those have their `share`."""
+    """Which lone nodes have far more than the usual `share` of their edges `among` themselves."""
     from scipy.special import bdtrc
 
     return np.asarray(bdtrc(among - 1, degrees, share) < _CLANNISH)

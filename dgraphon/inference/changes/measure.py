@@ -1,7 +1,7 @@
 """What is said about one measure of two runs, and how much growth is ordinary."""
 
 import math
-from dataclasses import dataclass
+from dataclasses import KW_ONLY, dataclass
 
 CHANGED, GREW, SAME, UNKNOWN = "changed", "ordinary growth", "no change", "cannot tell"
 # Standard errors: to either side of a 90% interval, and beyond which a change is reported.
@@ -22,6 +22,7 @@ class Measure:
     change: float | None = None
     low: float | None = None
     high: float | None = None
+    _: KW_ONLY
     # A verdict has flipped. That counts only if another measure changed.
     on_border: bool = False
 

@@ -27,7 +27,7 @@ _LEAST_SCORE = 1.0
 
 class Scorer:
     def __init__(self, blocks: Array, sizes: Array, noise: Noise) -> None:
-        """`blocks[g, h]` counts the edges from the `sizes[g]` nodes of g to cell h, in both runs."""
+        """`blocks[g, h]` counts both runs' edges from the `sizes[g]` nodes of g to cell h."""
         self._noise = noise
         self._shares = np.log((blocks + 0.5) / (blocks + 0.5).sum(axis=1, keepdims=True))
         self._priors = np.log((sizes + 0.5) / (sizes + 0.5).sum())
@@ -127,4 +127,8 @@ def discoveries(surprises: Array) -> Array:
     needed = np.log10(len(ordered) / np.arange(1, len(ordered) + 1))
     cut = ordered[ordered >= needed - np.log10(FALSE_DISCOVERY_RATE)].min(initial=np.inf)
     found = np.asarray(surprises >= cut)
-    return found & (found.sum() >= _MANY or bool(np.any(ordered >= needed - np.log10(_ALARM_RATE))))
+    return (
+        found
+        if found.sum() >= _MANY or bool(np.any(ordered >= needed - np.log10(_ALARM_RATE)))
+        else np.zeros_like(found)
+    )
