@@ -24,7 +24,7 @@ import dgraphon as dg
 from dgraphon.execution.runner import Runner
 from dgraphon.inference.radii import default_radii, thresholds
 from dgraphon.planning.planner import plan_path
-from dgraphon.planning.sparse_costs import RATES
+from dgraphon.planning.sparse_costs import RATES, Rate
 from dgraphon.planning.workload import Machines
 from dgraphon.stages import pipeline
 from dgraphon.stages.selection import Selection
@@ -38,6 +38,8 @@ MODELS = {
 }
 # SciPy's product is taken in blocks of rows, so that its result need not fit in memory.
 SCIPY_PATHS = 3e8
+# So that the fit extrapolates to denser graphs: no stage beats so many passes at this rate.
+PASSES, FASTEST_PATH = {"gram": 0, "neighbors": 3, "cover": 1.5}, 1.3e-9
 
 
 def draw(model, n, seed=11, **changes):
@@ -173,18 +175,28 @@ def core_seconds(graph):
 def refit():
     core_seconds(draw("hyperbolic", 1000))  # loads the kernels
     fitted = [
-        draw("sparse-geometric", 300_000, mean_degree=5),
+        draw("sparse-geometric", 200_000, mean_degree=5),
         draw("sparse-geometric", 300_000),
-        draw("sparse-geometric", 20_000, mean_degree=100),
+        draw("sparse-geometric", 10_000, mean_degree=200),
+        draw("erdos-renyi", 15_000, p=0.006),
+        draw("degree-blocks", 20_000, exponent=2.6, mean_degree=30),
         draw("hyperbolic", 100_000),
         draw("degree-blocks", 60_000),
         draw("power-law", 100_000, exponent=2.6, mean_degree=4),
     ]
     plans, spent = zip(*map(core_seconds, fitted), strict=True)
     sizes = np.array([list(vars(plan.work.distinct).values()) for plan in plans])
+    fit = {}
     for stage in RATES:
         seconds = np.array([[found[stage]] for found in spent])
-        rates, _ = scipy.optimize.nnls(sizes / seconds, np.ones(len(sizes)))
+        least = np.array([0, 0, PASSES[stage] * FASTEST_PATH, 0])
+        rates = (
+            scipy.optimize.lsq_linear(
+                sizes / seconds * 1e-9, np.ones(len(sizes)), (least * 1e9, np.inf), "bvls"
+            ).x
+            * 1e-9
+        )
+        fit[stage] = Rate(*rates)
         print(f'"{stage}": Rate({", ".join(f"{rate:.2g}" for rate in rates)}),')
     others = {
         "geometric in 4 dimensions": draw(
@@ -197,8 +209,8 @@ def refit():
     }
     for name, graph in others.items():
         plan, found = core_seconds(graph)
-        planned = sum(stage.core_seconds for stage in plan.exact_stages)
-        print(f"{name}: {found.total():.1f} s, and {planned:.1f} s by the rates now in the code")
+        planned = sum(rate.seconds(plan.work.distinct) for rate in fit.values())
+        print(f"{name}: {found.total():.1f} s, and {planned:.1f} s by these rates")
 
 
 if __name__ == "__main__":

@@ -1,7 +1,7 @@
 """The peaks of a sparse G, and the lower bounds on the proxy f that they give.
 
 A node's *peaks* are the highest counts in its row of G off the diagonal, in falling order, each as
-count << 40 | cheapness << 32 | column. Of equal counts, the columns with the fewest paths come
+count << 39 | cheapness << 32 | column. Of equal counts, the columns with the fewest paths come
 first. p(i) is the highest count. A *key* is f << 32 | j, or a lower bound on it.
 """
 
@@ -13,15 +13,15 @@ from dgraphon.kernels.simd import LANES, add_mask, item, load, put, splat, store
 
 # The peaks in one cache line. A node has 8, 16 or 32, so that a word has a bit for each.
 _LINE = 8
-COUNT_SHIFT = 40
+COUNT_SHIFT = 39
 NO_ANCHOR = -1
-# Cheapness falls by this much when a column's paths double.
-PER_DOUBLING = 4
+# Cheapness has 7 bits, and falls by so much when a column's paths double.
+CHEAPEST, PER_DOUBLING = 127, 2.5
 
 
 @tight_kernel
 def find_peaks(paths: Paths, nodes: Array, cheapness: Array, row: Row, out: Array) -> None:
-    """Fill the zeroed out[node, rank]. cheapness[node] is a byte."""
+    """Fill the zeroed out[node, rank]. cheapness[node] has one byte each."""
     width = out.shape[1]
     for a in range(len(nodes)):
         look_ahead(paths, nodes, a)
@@ -66,9 +66,9 @@ def choose_anchors(peaks: Array, nodes: Array, floors: Array, out: Array) -> Non
         base, above = node * peaks.shape[1], peaks_above(peaks, node, floors[a])
         cheapest, out[a] = 0, NO_ANCHOR
         for t in range(above):
-            cheapest = max(cheapest, item(peaks, base + t) >> 32 & 255)
+            cheapest = max(cheapest, item(peaks, base + t) >> 32 & CHEAPEST)
         for t in range(above - 1, -1, -1):
-            if item(peaks, base + t) >> 32 & 255 >= cheapest - 2 * PER_DOUBLING:
+            if item(peaks, base + t) >> 32 & CHEAPEST >= cheapest - 2 * PER_DOUBLING:
                 out[a] = item(peaks, base + t)
 
 

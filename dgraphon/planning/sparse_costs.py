@@ -3,6 +3,7 @@
 Memory and scratch are worst cases. Seconds are typical: they depend on the graph.
 """
 
+from dataclasses import astuple
 from typing import NamedTuple
 
 from dgraphon.common import ceil_div
@@ -11,21 +12,22 @@ from dgraphon.planning.workload import Rows, StageCost, Workload
 
 
 class Rate(NamedTuple):
-    """Core-seconds for each node, entry and path of two edges."""
+    """Core-seconds for each node, entry and path of two edges, and more for those through hubs."""
 
     node: float
     entry: float
     path: float
+    hub_path: float
 
     def seconds(self, rows: Rows) -> float:
-        return self.node * rows.count + self.entry * rows.entries + self.path * rows.paths
+        return float(sum(rate * size for rate, size in zip(self, astuple(rows), strict=True)))
 
 
 # `python benchmarks/sparse_graphs.py` refits these.
 RATES = {
-    "gram": Rate(0.3e-6, 60e-9, 0),
-    "neighbors": Rate(3e-6, 100e-9, 20e-9),
-    "cover": Rate(2e-6, 200e-9, 15e-9),
+    "gram": Rate(0.3e-6, 60e-9, 0, 0),
+    "neighbors": Rate(3e-6, 100e-9, 20e-9, 0),
+    "cover": Rate(2e-6, 200e-9, 15e-9, 0),
 }
 _TASK, _READ = 2e-3, 0.5e-9  # core-seconds for a task, and for a byte of scratch
 # Bytes that a task holds for each node, twin set aside and column, besides the lists.

@@ -14,6 +14,7 @@ class Rows:
     count: int
     entries: int
     paths: float  # of two edges, between them
+    hub_paths: float = 0  # those beyond what columns of equal height would give
 
 
 class WholeGraph(NamedTuple):
@@ -46,9 +47,9 @@ class Workload:
 
     def sampled(self, rows: int) -> "Workload":
         """The same job on so many of its rows."""
-        share, (count, entries, paths) = rows / self.rows, astuple(self.distinct)
+        share, (count, entries, paths, hub_paths) = rows / self.rows, astuple(self.distinct)
         paths = entries * share + (paths - entries) * share**2
-        distinct = Rows(min(count, rows), int(entries * share), paths)
+        distinct = Rows(min(count, rows), int(entries * share), paths, hub_paths * share**2)
         return replace(self, rows=rows, entries=int(self.entries * share), distinct=distinct)
 
 

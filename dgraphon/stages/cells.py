@@ -4,7 +4,7 @@ from functools import partial
 
 import numpy as np
 
-from dgraphon.common import Array, Mapper, ceil_div
+from dgraphon.common import Array, Mapper, ceil_div, serial
 from dgraphon.kernels.distance import distance
 from dgraphon.kernels.heap import INDEX
 from dgraphon.kernels.labels import lower_keys
@@ -100,7 +100,9 @@ def _count_cell_edges(
     return counts
 
 
-def cover_lower_bounds(graph: GraphStore, nodes: Array, norms: Array, thresholds: Array) -> Array:
+def cover_lower_bounds(
+    graph: GraphStore, nodes: Array, norms: Array, thresholds: Array, run: Mapper = serial
+) -> Array:
     """Per ascending threshold, a number of nodes no two of which lie in one ball.
 
     D is symmetric, so such nodes are those whose own balls are disjoint. They are taken, smallest
@@ -115,18 +117,36 @@ def cover_lower_bounds(graph: GraphStore, nodes: Array, norms: Array, thresholds
     first_holding = np.searchsorted(thresholds, np.arange(min(thresholds[-1], 2 * norms.max()) + 2))
     first_holding = first_holding.astype(np.min_scalar_type(len(thresholds)))
     codes, norms = np.empty((len(pool), len(nodes)), first_holding.dtype), norms.astype(np.int32)
-    for down, block in NodeSets(graph, nodes[pool]).overlaps(nodes):
-        codes[:, down] = first_holding.take(
-            distance(norms[down, None], norms[pool], block), mode="clip"
-        ).T
-    bounds = []
-    for r in range(len(thresholds)):
-        packed = np.packbits(codes <= r, axis=1)
-        used, count = 0, 0
-        for k in np.argsort(np.bitwise_count(packed).sum(axis=1, dtype=np.uint32), kind="stable"):
-            ball = int.from_bytes(packed[k].tobytes(), "little")
-            if not ball & used:
-                used, count = used | ball, count + 1
-        bounds.append(count)
+    task = partial(_first_levels, graph, nodes[pool], norms[pool], first_holding)
+    parts = [(rows, nodes[rows], norms[rows]) for rows in _row_tasks(graph, len(nodes))]
+    for (rows, *_), found in run(task, parts, "lower bounds"):
+        codes[:, rows] = found
+    bounds = [_disjoint_balls(np.packbits(codes <= r, axis=1)) for r in range(len(thresholds))]
     # A smaller radius never needs fewer balls.
     return np.maximum.accumulate(bounds[::-1])[::-1]
+
+
+def _first_levels(
+    graph: GraphStore,
+    centers: Array,
+    center_norms: Array,
+    first_holding: Array,
+    part: tuple[slice, Array, Array],
+) -> Array:
+    """[centre, node]: the first threshold at which its ball holds the node."""
+    _, nodes, norms = part
+    codes = np.empty((len(centers), len(nodes)), first_holding.dtype)
+    for down, block in NodeSets(graph, centers).overlaps(nodes):
+        distances = distance(norms[down, None], center_norms, block)
+        codes[:, down] = first_holding.take(distances, mode="clip").T
+    return codes
+
+
+def _disjoint_balls(balls: Array) -> int:
+    """How many rows of bits can be taken, the smallest first, with no bit in two of them."""
+    used, count = 0, 0
+    for k in np.argsort(np.bitwise_count(balls).sum(axis=1, dtype=np.uint32), kind="stable"):
+        ball = int.from_bytes(balls[k].tobytes(), "little")
+        if not ball & used:
+            used, count = used | ball, count + 1
+    return count

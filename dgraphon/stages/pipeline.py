@@ -43,14 +43,15 @@ def workload(
     """What the planner must know of a job, with or without the search for `structure`."""
     whole = WholeGraph(int(graph.degrees.sum()), graph.kind == "directed")
     degrees, kept = selection.degrees, selection.twins.kept
-    paths = float(np.square(_column_heights(graph, selection)).sum())
+    heights = _column_heights(graph, selection)
+    paths, hub_paths = float(heights @ heights), float(heights.var()) * len(heights)
     return Workload(
         nodes=selection.n,
         stored_nodes=graph.n_nodes,
         rows=len(degrees),
         max_degree=int(degrees.max()),
         entries=int(degrees.sum()),
-        distinct=Rows(len(kept), int(degrees[kept].sum()), paths),
+        distinct=Rows(len(kept), int(degrees[kept].sum()), paths, hub_paths),
         stored_as_lists=graph.layout == "lists",
         radii=Workload.radii + extra_radii,
         whole=whole if structure else None,

@@ -15,6 +15,7 @@ from dgraphon.execution.runner import Runner, Task
 from dgraphon.kernels.heap import INDEX
 from dgraphon.kernels.paths import Lists, new_row, transposed
 from dgraphon.kernels.peaks import (
+    CHEAPEST,
     COUNT_SHIFT,
     NO_ANCHOR,
     PER_DOUBLING,
@@ -63,7 +64,9 @@ def _find_peaks(task: Task) -> None:
     source = PathSource(task)
     nodes, row = source.own_nodes, new_row(source.size)
     # Counts of paths stay below 2⁴⁸.
-    cheapness = (255 - PER_DOUBLING * np.log2(source.paths + 1, dtype=np.float32)).astype(np.uint8)
+    cheapness = (CHEAPEST - PER_DOUBLING * np.log2(source.paths + 1, dtype=np.float32)).astype(
+        np.uint8
+    )
     peaks = np.zeros((len(nodes), task.tiling.row_peaks), np.int64)
     for batch, paths in source.each(nodes):
         find_peaks(paths, nodes[batch], cheapness, row, peaks[batch])
