@@ -25,9 +25,9 @@ class Rate(NamedTuple):
 
 # `python benchmarks/sparse_graphs.py` refits these.
 RATES = {
-    "gram": Rate(0.3e-6, 60e-9, 0, 0),
-    "neighbors": Rate(3e-6, 100e-9, 20e-9, 0),
-    "cover": Rate(2e-6, 200e-9, 15e-9, 0),
+    "gram": Rate(3e-07, 1.4e-08, 3.2e-10, 0),
+    "neighbors": Rate(1.3e-06, 6.8e-07, 3.9e-09, 4e-08),
+    "cover": Rate(0, 4.6e-07, 2e-09, 1.5e-08),
 }
 _TASK, _READ = 2e-3, 0.5e-9  # core-seconds for a task, and for a byte of scratch
 # Bytes that a task holds for each node, twin set aside and column, besides the lists.

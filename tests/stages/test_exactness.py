@@ -16,7 +16,7 @@ from dgraphon.jobs import analysis
 from dgraphon.planning.planner import plan_path
 from dgraphon.storage.folder import Folder
 from dgraphon.storage.graph_writer import seal, write_rows
-from tests.naive import KINDS, Oracle, random_graph
+from tests.naive import KINDS, Oracle, random_graph, symmetric
 
 
 def cut(sparse, parts=1, held=None, **changes):
@@ -150,6 +150,16 @@ def test_both_paths_agree_on_larger_sparse_graphs(model):
     assert np.array_equal(
         nearest[np.arange(len(nearest)), sparse.labels(radius)], nearest.min(axis=1)
     )
+
+
+@pytest.mark.parametrize("held", [None, 1.2])
+def test_hubs_whose_columns_are_looked_into_rather_than_walked(held):
+    n, rng = 450, np.random.default_rng(3)
+    a = symmetric(rng.random((n, n)) < 8 / n)
+    a[:3, 3:] = rng.random((3, n - 3)) < 0.5
+    a = symmetric(a)
+    with cut(True, 2, held):
+        assert_exact(dg.analyze(scipy.sparse.csr_array(a)), Oracle(a))
 
 
 @pytest.mark.parametrize("hubs", [1, 20])
