@@ -7,7 +7,7 @@ from functools import cached_property
 import numpy as np
 
 from dgraphon.common import Array
-from dgraphon.stages.twins import Twins, first_twins  # noqa: F401 TRANSITION
+from dgraphon.stages.twins import Twins
 from dgraphon.storage.graph import GraphStore
 
 _IDS_AT_ONCE = 1 << 16
