@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import contextlib
 import itertools
 import math
 import numbers
@@ -13,7 +12,7 @@ from typing import TYPE_CHECKING, Any
 from dgraphon.api.result import Result, load_result
 from dgraphon.display.comparison import short_names, summarise_comparison
 from dgraphon.display.text import Summary
-from dgraphon.errors import InputError
+from dgraphon.errors import DamagedError, InputError
 from dgraphon.inference.changes.measure import CHANGED, Growth
 from dgraphon.jobs.comparison import compare_runs
 from dgraphon.jobs.who_changed import Run
@@ -106,9 +105,10 @@ def check_growth(growth: Any) -> float:
 
 
 def _with_graph(result: Result) -> Run:
-    graph = None
-    with contextlib.suppress(InputError):
+    try:
         graph = result.graph.store
+    except (InputError, DamagedError):  # the latter, if it was deleted from within the run
+        return Run(result, None)
     return Run(result.with_structure(), graph)
 
 

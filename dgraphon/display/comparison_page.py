@@ -18,7 +18,7 @@ def series_page(rows: Sequence[words.Row]) -> str:
         {
             "name": name,
             "outcome": words.outcome([row]),
-            "headline": words.headline([row])[0],
+            "headline": words.headline([row]),
             "facts": words.details(row, everything=True),
         }
         for name, row in zip(names, rows, strict=True)

@@ -59,12 +59,13 @@ def _structures(old: Run, new: Run, shift: float, followed: Followed) -> tuple[M
             Measure(n, UNKNOWN, _NO_STRUCTURE) for n in (GROUPS, dimensions.LATENT)
         )
         return of_groups, latent
+    told = not (followed.obstacle or followed.too_sparse or followed.spread >= _WIDE_SPREAD)
     one, other = (
         Kinds(found.n_groups, found.more_groups, found.strengths, len(found.groups))
         for found in (before, after)
     )
     return (
-        compare_groups(one, other, shift, followed.events, not followed.obstacle),
+        compare_groups(one, other, shift, followed.events, told),
         dimensions.compare_latent(before.latent, after.latent),
     )
 

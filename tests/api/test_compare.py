@@ -130,6 +130,12 @@ def test_a_run_whose_graph_is_gone_says_what_cannot_be_told(tmp_path):
     assert comparison.nodes()["score"].isna().all()
 
 
+def test_a_graph_may_be_deleted_from_within_its_run(runs, tmp_path):
+    dg.analyze(named(BASE, np.arange(300)), output=tmp_path / "run")
+    shutil.rmtree(next((tmp_path / "run").glob("graph-*")))
+    assert statuses(dg.compare([runs / "unresolved", tmp_path / "run"]))["nodes"] == "cannot tell"
+
+
 def test_a_run_of_format_1_is_compared_in_full(monday):
     old = Path(__file__).parents[1] / "storage" / "format-1" / "run"
     comparison = dg.compare([old, monday])

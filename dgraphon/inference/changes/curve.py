@@ -7,7 +7,7 @@ from typing import NamedTuple
 import numpy as np
 
 from dgraphon.common import Array
-from dgraphon.inference.changes.measure import CHANGED, INTERVAL, SAME, UNKNOWN, Measure
+from dgraphon.inference.changes.measure import CHANGED, INTERVAL, MUST_SEE, SAME, UNKNOWN, Measure
 from dgraphon.inference.dimension import Dimension
 from dgraphon.inference.radii import STEPS_PER_OCTAVE
 
@@ -66,9 +66,14 @@ def compare_curve(old: Curve, new: Curve, degree_shift: float) -> Measure:
     )
     if changed:
         return Measure(CURVE, CHANGED, text, change, low, high)
+    if abs(shift) > max(error, -math.log1p(-MUST_SEE)):
+        text = f"{text}; chance and growth may still explain that"
+        return Measure(CURVE, UNKNOWN, text, change, low, high)
     if blocks or (measured and counts.max() >= _TELLING_COUNT):
         return Measure(CURVE, SAME, text, change, low, high)
-    why = "too little of it lies above the noise floor, or it follows a few hubs"
+    why = "too little of it lies above the noise floor"
+    if not measured:
+        why = "without a Minkowski dimension in both runs, it may follow noise or a few hubs"
     return Measure(CURVE, UNKNOWN, why, change, low, high)
 
 

@@ -72,7 +72,7 @@ def compare_groups(
     elif abs(shift) > slack:
         status, text = CHANGED, strength
     elif followed:
-        status, text = SAME, f"{counts}, and the kept nodes are joined as before"
+        status, text = SAME, f"{counts}, with edges within and between them as before"
     elif old.more or new.more:
         status, text = UNKNOWN, f"{counts}: too many to count, though the strongest are as before"
     elif old.number != new.number:

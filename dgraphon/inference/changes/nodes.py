@@ -127,8 +127,5 @@ def discoveries(surprises: Array) -> Array:
     needed = np.log10(len(ordered) / np.arange(1, len(ordered) + 1))
     cut = ordered[ordered >= needed - np.log10(FALSE_DISCOVERY_RATE)].min(initial=np.inf)
     found = np.asarray(surprises >= cut)
-    return (
-        found
-        if found.sum() >= _MANY or bool(np.any(ordered >= needed - np.log10(_ALARM_RATE)))
-        else np.zeros_like(found)
-    )
+    sure = found.sum() >= _MANY or np.any(ordered >= needed - np.log10(_ALARM_RATE))
+    return found if sure else np.zeros_like(found)
