@@ -9,6 +9,7 @@ import argparse
 import itertools
 from collections import defaultdict
 from dataclasses import replace
+from functools import partial
 
 import numpy as np
 
@@ -44,8 +45,7 @@ def changes(rng, world, base, fresh):
     n, kept = world.n, round(world.n / 1.05)
     after = world.draw(rng) if fresh else base
     p = 0.3 if world.degree < 100 else 0.8
-    if n - kept >= RING // 2:
-        yield "ring of new nodes", with_ring(rng, after, np.arange(kept, n)[:RING], p), None
+    yield "ring of new nodes", with_ring(rng, after, np.arange(kept, n)[:RING], p), None
     ring = rng.choice(kept, RING, replace=False)
     yield "ring of kept nodes", with_ring(rng, after, ring, p), ring
     yield "30% of edges lost", thinned(rng, after, 0.7), None
@@ -61,21 +61,22 @@ def changes(rng, world, base, fresh):
         yield "group split", world.split(rng).draw(rng), None
 
 
-def measure(family, n, seed, counts, accuracy, verbose):
+def measure(family, seed, args, counts, accuracy):
+    n, analyze = args.nodes, partial(dg.analyze, sample=args.sample, progress=False)
     rng = np.random.default_rng([seed, n, list(FAMILIES).index(family)])
     world, other = (FAMILIES[family](rng, n) for _ in range(2))
-    quiet = [dg.analyze(graph, progress=False) for graph in quiet_nights(rng, world, other)]
+    quiet = [analyze(graph) for graph in quiet_nights(rng, world, other)]
     for (k, old), (m, new) in itertools.combinations(enumerate(quiet), 2):
         found = dg.compare([old, new]).rows[1]["changes"]
         counts["no change"].append(bool(found))
         if found:
             print(f"false alarm: {family}, seed {seed}, nights {k} and {m}: {found}", flush=True)
     base = world.draw(rng)
-    old = dg.analyze(named(base, np.arange(round(n / 1.05))), progress=False)
+    old = analyze(named(base, np.arange(round(n / 1.05))))
     for name, graph, truth in changes(rng, world, base, fresh=seed % 2 == 0):
-        comparison = dg.compare([old, dg.analyze(graph, progress=False)])
+        comparison = dg.compare([old, analyze(graph)])
         counts[name].append(comparison.changed)
-        if verbose or not comparison.changed:
+        if args.verbose or not comparison.changed:
             print(f"{family}, seed {seed}, {name}: {comparison.rows[1]['changes'] or 'MISSED'}")
         if truth is not None:
             nodes = comparison.nodes().query("status == 'kept'")
@@ -89,11 +90,12 @@ def main():
     parser.add_argument("--rounds", type=int, default=1)
     parser.add_argument("--seed", type=int, default=0, help="even: fresh draws; odd: edges kept")
     parser.add_argument("--families", nargs="+", default=FAMILIES, choices=FAMILIES)
+    parser.add_argument("--sample", type=int, help="nodes for the covers; the rest sees all")
     parser.add_argument("--verbose", action="store_true")
     args = parser.parse_args()
     counts, accuracy = defaultdict(list), defaultdict(int)
     for seed, family in itertools.product(range(args.rounds), args.families):
-        measure(family, args.nodes, args.seed + seed, counts, accuracy, args.verbose)
+        measure(family, args.seed + seed, args, counts, accuracy)
     for name, rang in counts.items():
         print(f"{name}: rang in {sum(rang)} of {len(rang)}")
     for (family, name), (right, said, real) in accuracy.items():
