@@ -115,7 +115,7 @@ def blocks():
 
 def growth():
     model, rows = make_model("geometric", latent_dim=2), []
-    for nodes, sample in (1000, None), (10_000, None), (10_000, 1000), (40_000, None):
+    for nodes, sample in (1000, None), (10_000, None), (10_000, 1000), (20_000, None):
         found = verdict(profile_of(dg.sample_graph(model, nodes, seed=1, progress=False), sample))
         analysed = f"{nodes:,}" + (f", a sample of {sample:,}" if sample else "")
         rows.append([analysed, f"{found.value:.2f}", f"{found.low:.2f} to {found.high:.2f}"])

@@ -33,7 +33,7 @@ UNSEEN = (0.0, 0.15, 0.3, 0.45)
 # Errors have heavier tails than a Gaussian: those of Student's t with this many degrees.
 FREEDOM = 6
 # Aim above the nominal 90%, since families that the fit has not seen do worse.
-COVERAGE, GROUP_COVERAGE = 0.95, 0.9
+COVERAGE, GROUP_COVERAGE = 0.985, 0.9
 # The reference models at full size have a target of their own.
 REFERENCE_WEIGHT = 2.5
 BIAS_PRIOR = 0.3

@@ -26,8 +26,8 @@ class Constants:
     scatter_blur: float = 0.462
     ripple_penalty: float = 2.64  # the log prior odds against each larger size of ripple
     exact_odds: float = 6.471  # the log prior odds that W is 0 or 1
-    error_unseen: float = 0.45  # times the root of the share of nodes within the finest scale
-    interval_width: float = 1.486  # in errors
+    error_unseen: float = 0.3  # times the root of the share of nodes within the finest scale
+    interval_width: float = 2.071  # in errors
     # End of fitted.
 
     # When a value is given.
@@ -39,6 +39,7 @@ class Constants:
     max_dissent: float = 1.25  # the ratio of the two readings
     max_crowding: float = 1.25  # the dimension of the emptiest places over that of the whole,
     min_unevenness: float = 0.22  # where the density varies by this much
+    max_uneven_error: float = 0.09  # there, a rougher fit could hide such a difference
     lumpy_unevenness: float = 0.6  # from here up the emptiest places cannot be read
     line_directions: float = 1.25  # the most that the angles of a line show
     dimensions_per_doubling: float = 0.75  # s nodes show dimensions up to this times log2(s)

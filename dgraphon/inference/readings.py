@@ -86,7 +86,10 @@ def read(evidence: Evidence, constants: Constants = CONSTANTS) -> Reading | None
         is_crowded = empty is not None and empty.value > constants.max_crowding * fit.value
     # A line has no simpler part to crowd on.
     if (evidence.directions or 1) > constants.line_directions:
-        is_crowded |= unevenness > constants.lumpy_unevenness
+        is_rough = fit.error > constants.max_uneven_error
+        is_crowded |= unevenness > (
+            constants.min_unevenness if is_rough else constants.lumpy_unevenness
+        )
     dissent = max(1, least / fit.value, fit.value / largest)
     return Reading(fit, angles, dissent, is_crowded)
 

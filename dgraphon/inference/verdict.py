@@ -95,7 +95,7 @@ def obstacle(reading: Reading, nodes: int, constants: Constants = CONSTANTS) -> 
         )
     if reading.is_crowded:
         return (
-            "Most nodes crowd on a simple part of the space. The emptier places are more complex, "
+            "The nodes crowd on parts of the space. The emptier places may be more complex, "
             "and hold too few nodes to measure."
         )
     return None
