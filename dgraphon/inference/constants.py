@@ -39,7 +39,7 @@ class Constants:
     max_dissent: float = 1.25  # the ratio of the two readings
     max_crowding: float = 1.25  # the dimension of the emptiest places over that of the whole,
     min_unevenness: float = 0.22  # where the density varies by this much
-    max_uneven_error: float = 0.09  # there, a rougher fit could hide such a difference
+    max_uneven_error: float = 0.075  # there, a rougher fit could hide such a difference
     lumpy_unevenness: float = 0.6  # from here up the emptiest places cannot be read
     line_directions: float = 1.25  # the most that the angles of a line show
     dimensions_per_doubling: float = 0.75  # s nodes show dimensions up to this times log2(s)
@@ -75,7 +75,8 @@ class Constants:
     # Blocks.
     min_block: int = 4  # nodes in the median block, and edges by which two blocks differ
     sure_block: int = 8  # so many like nodes are a block, however large the others
-    max_strays: float = 0.05  # a share of the nodes, or of a 0/1 block's edges
+    max_strays: float = 0.05  # a share of the nodes
+    max_stray_edges: float = 0.15  # a share of those of a block of near twins
     max_between: float = 0.05  # the share of a block in the middle third towards another
     min_drop: float = 1.3  # of the covering distance, at a count that is worth testing
     test_errors: float = 5.0  # the standard errors from which a node or a variance is unusual

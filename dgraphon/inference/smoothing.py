@@ -85,7 +85,7 @@ class Pool:
     def shows(self, probes: Array) -> bool:
         """Whether `points` place these probes. In a large, sparse graph they are too few for it."""
         held = (self.points[probes] ** 2).sum(axis=1) / np.maximum(self.norms[probes], 1)
-        return self.is_complete or bool(np.median(held) >= CONSTANTS.min_held)
+        return bool(np.median(held) >= CONSTANTS.min_held)
 
 
 def leading_axes(

@@ -80,7 +80,7 @@ def is_sharp(partition: Partition) -> Array:
     The strays must also be within the sampling error of a count, or a packing could prove them.
     """
     edges = np.minimum(partition.degrees, partition.pool.profile.n - partition.degrees).clip(0)
-    few = np.minimum(CONSTANTS.max_strays * edges, CONSTANTS.test_errors * np.sqrt(edges))
+    few = np.minimum(CONSTANTS.max_stray_edges * edges, CONSTANTS.test_errors * np.sqrt(edges))
     return np.asarray(partition.variances <= 1 + few)
 
 

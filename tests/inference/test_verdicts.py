@@ -135,6 +135,11 @@ def test_nodes_that_crowd_on_a_simple_part_give_no_value(alpha, parts):
     assert found.verdict == "unresolved" and (found.low or 0) <= parts - 1
 
 
+def test_a_graph_too_sparse_for_angles():
+    graph = dg.sample_graph("geometric", 8000, seed=1, latent_dim=2, delta=0.04)
+    assert_resolves(judged(graph, sparse=True), 4)
+
+
 def test_a_kernel_with_a_kink():
     x = np.random.default_rng(30).random(2500)
     found = judged(draw(np.minimum.outer(x, x)))
