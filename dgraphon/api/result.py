@@ -154,7 +154,7 @@ class Result(Findings):
     @cached_property
     def lower_bounds(self) -> Array:
         """Per radius, a number of balls that even the best cover needs."""
-        return questions.lower_bounds(self, self.graph.store)
+        return questions.lower_bounds(self, self.graph.store, self._client)
 
 
 def load_result(path: Location, storage_options: Mapping[str, Any] | None = None) -> Result:

@@ -21,12 +21,14 @@ _MOST_DANGLING, _LEAST_WHOLE = 0.7, 0.2
 _LEAST_KEPT = 0.8
 # The factor in resolution over which a dimension must hold, if it was lower from closer up.
 _SETTLED = 2.5
+_BUMP = 0.55
 # While neighbourhoods are small, only the probes in the densest spots are heard.
 _LEAST_HEARD = 0.75
 _CERTAIN_DROP = 30
 # Nearly all of a neighbourhood lies within half its radius.
 _CLUMP_GROWTH = 0.15
-_IF_CLUMPY, _IF_PRUNED = 4, 2
+# Multiples of the least drop.
+_IF_CLUMPY, _IF_PRUNED, _PLAIN = 4, 2, 2.4
 _CLUMPS = "The nodes sit in separate clumps, and fill no space."
 # A probe disagrees plainly if a direction that counts is this thin there, or the next this wide.
 _THIN, _WIDE = 0.02, 0.3
@@ -160,18 +162,24 @@ def _plateau(view: View, profile: _Profile, even: Array, constants: LatentConsta
     clumpy = np.any(profile.growth < _CLUMP_GROWTH)
     least_drop = constants.least_drop * (_IF_CLUMPY if clumpy else _IF_PRUNED if view.pruned else 1)
     clear = even & (profile.drops >= least_drop) & (profile.heard >= _LEAST_HEARD)
-    if view.walked:
-        clear &= profile.resolutions >= _room(profile.counted, constants)
+    # Near the end of a walk, only scales that back up a finer one count.
+    flat = ~np.bool_(view.walked) | (profile.resolutions >= _room(profile.counted, constants))
+    clear &= flat | (profile.resolutions >= _room(profile.counted - 1, constants))
+    best, most = np.zeros_like(clear), constants.least_evidence
     for dimension in range(HIGHEST, 0, -1):
         used = clear & (profile.counted == dimension)
+        if not np.any(used & flat) or (used.sum() < 2 and (view.pruned or not view.walked)):
+            continue
         # A scale adds only as much as it is coarser than the one before: up to a factor of 2.
         reached = np.log2(np.minimum.accumulate(profile.resolutions[used]))
         steps = np.minimum(-np.diff(reached, prepend=np.inf), 1)
         evidence = steps @ np.log(np.minimum(profile.drops[used], _CERTAIN_DROP))
-        alone = view.walked and not view.pruned
-        if evidence >= constants.least_evidence and (alone or used.sum() > 1):
-            return np.asarray(used)
-    return np.zeros_like(clear)
+        if evidence >= most:
+            best, most = used, evidence
+        # A plain drop rules out every lower dimension, even where it is too little to go on.
+        if profile.drops[used & flat].max() >= _PLAIN * least_drop:
+            break
+    return np.asarray(best)
 
 
 def _objection(
@@ -189,6 +197,10 @@ def _objection(
     settled = view.walked and np.ptp(np.log(profile.resolutions[used])) >= np.log(_SETTLED)
     if rises_later or (rose and not settled):
         return "The dimension keeps rising as wider neighbourhoods are taken."
+    # Noise only fades as neighbourhoods widen. A reading that rose and fell saw a real direction.
+    finer = profile.dimensions[:best]
+    if np.any((finer > value + _BUMP) & (finer > np.minimum.accumulate(finer) + _BUMP)):
+        return "A further direction shows in some neighbourhoods, too faintly to count."
     if np.any(profile.growth[:best] < _CLUMP_GROWTH):
         return _CLUMPS
     if profile.mixed[used].min() > constants.most_mixed:
@@ -196,7 +208,8 @@ def _objection(
     if profile.resolutions.min() > constants.reach * max(room, COARSEST_RESOLUTION):
         return "Nodes have near neighbours, but no order beyond them."
     # Only a line stays what it was when it is cut to pieces.
-    if view.largest_piece < (_LEAST_KEPT if view.pruned else _LEAST_WHOLE) and value > 1.1:
+    is_line = profile.dimensions.max() < 1 + _BUMP / 3
+    if view.largest_piece < (_LEAST_KEPT if view.pruned else _LEAST_WHOLE) and not is_line:
         return "The network falls into pieces that are too small to fill a space."
     return None
 

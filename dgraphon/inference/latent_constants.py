@@ -35,7 +35,7 @@ class LatentConstants:
     # Points must multiply with the radius at least this fast, for each dimension.
     least_growth: float = 0.15
     # At some scale, no more than this share of the probes may plainly see another dimension.
-    most_mixed: float = 0.28
+    most_mixed: float = 0.32
     # The interval's half-width: a share of the value, and a multiple of the readings' doubt.
     least_error: float = 0.02
     doubt_error: float = 1.0

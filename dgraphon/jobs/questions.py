@@ -90,9 +90,9 @@ def block_model(findings: Findings, graph: GraphStore, client: Any, radius: floa
         return BlockModel(centers, sizes, edges / (np.outer(sizes, sizes) - np.diag(sizes)))
 
 
-def lower_bounds(findings: Findings, graph: GraphStore) -> Array:
-    levels = findings.thresholds(findings.radii)
-    return cells.cover_lower_bounds(graph, findings.nodes, findings.norms, levels)
+def lower_bounds(findings: Findings, graph: GraphStore, client: Any) -> Array:
+    levels, run = findings.thresholds(findings.radii), executor_near(graph.folder, client)
+    return cells.cover_lower_bounds(graph, findings.nodes, findings.norms, levels, run)
 
 
 def certify_packing(

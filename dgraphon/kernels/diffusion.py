@@ -161,7 +161,7 @@ def detours(links: Links, masses: Array, widest: int) -> Array:
 
 
 @kernel
-def _are_linked(links: Links, a: int, b: int) -> bool:
+def _are_linked(links: Links, a: np.int64, b: np.int64) -> bool:
     if links.starts[a + 1] - links.starts[a] > links.starts[b + 1] - links.starts[b]:
         a, b = b, a
     for at in range(links.starts[a], links.starts[a + 1]):  # noqa: SIM110

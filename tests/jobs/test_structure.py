@@ -45,6 +45,7 @@ def assert_dimension(found, truth):
         ("sparse-geometric", 3000, {"latent_dim": 1, "mean_degree": 20}),
         ("sparse-geometric", 6000, {"latent_dim": 3}),
         ("sparse-geometric", 6000, {"latent_dim": 2, "mean_degree": 200, "rho": 0.06}),
+        ("sparse-geometric", 6000, {"latent_dim": 2, "mean_degree": 600, "rho": 0.05}),
         ("hyperbolic", 6000, {"latent_dim": 2, "exponent": 2.3}),
         ("geometric", 1500, {"latent_dim": 2}),
         ("geometric", 2000, {"latent_dim": 4}),
@@ -87,6 +88,10 @@ def test_a_space_seen_from_one_side_or_through_directions():
         assert_dimension(found := search(table, side, bipartite=True), 2)
         assert procrustes(points, found.embedding[:, :2])[2] < 0.05
     assert_dimension(search(joined(nearest(users, 6), 3000), directed=True), 2)
+
+
+def test_the_crumbs_of_a_plane_are_not_taken_for_lines():
+    assert search(dg.sample_graph("sparse-geometric", 20_000, mean_degree=4)).latent.value is None
 
 
 def test_a_space_of_many_dimensions_gets_a_lower_bound():

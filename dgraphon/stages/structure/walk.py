@@ -30,6 +30,8 @@ _MERGE_ROUGHNESS, _MERGE_POINTS = 0.03, 160
 _MOST_ROUNDS = 28
 # After so many stalled rounds, no slower modes are left to find.
 _PATIENCE = 2
+# A few slow modes take some rounds to outweigh the many fast ones, and until then nothing moves.
+_FIRST_ROUGHNESS, _WARM_UP = 0.55, 3
 _SERIES_TOLERANCE = 3e-3
 
 
@@ -41,9 +43,9 @@ def read_by_walking(links: Links, rng: np.random.Generator) -> list[Scales]:
     links = graphs.among(links, parts.order[np.repeat(large, parts.sizes)])
     piece = np.repeat(np.arange(large.sum()), parts.sizes[large])
     field = rng.standard_normal((len(piece), WIDTH), np.float32)
-    masses, roughness, stalled, scales = graphs.masses(links), 1.0, 0, []
+    masses, roughness, stalled, scales = graphs.masses(links), _FIRST_ROUGHNESS, 0, []
     slowest, (step, stall) = 0.0, _CAREFUL if graphs.size(links) <= _SMALL else _BRISK
-    for _ in range(_MOST_ROUNDS):
+    for number in range(_MOST_ROUNDS):
         cutoff = max(CUTOFF * roughness, slowest)
         field, slowest = low_pass(links, masses, field, cutoff), step * cutoff
         center(field, piece, masses)
@@ -56,7 +58,7 @@ def read_by_walking(links: Links, rng: np.random.Generator) -> list[Scales]:
         if np.median(scale.resolutions) < COARSEST_RESOLUTION / (1 + starved):
             break
         earlier, (partners, roughness) = roughness, _closest(links, field)
-        stalled = stalled + 1 if roughness > stall * earlier else 0
+        stalled = stalled + 1 if number >= _WARM_UP and roughness > stall * earlier else 0
         if stalled == _PATIENCE:
             break
         if roughness < _MERGE_ROUGHNESS and np.median(scale.points) > _MERGE_POINTS:
