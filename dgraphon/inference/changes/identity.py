@@ -12,6 +12,8 @@ from dgraphon.common import Array
 
 LEAST_SHARED = 20
 _SIGNIFICANT = 5.0  # standard deviations
+# Two draws from one stream of random numbers can share half their edges, and not their nodes.
+_MOST = 0.75
 # The least that true ids carry over: of the degrees' variance, and of one contrast between groups.
 _LEAST_CARRIED, _LEAST_PHI = 0.4, 0.15
 
@@ -21,7 +23,7 @@ def keeps_edges(old: Array, new: Array, both: int) -> bool:
     links, n = min(int(old.sum()), int(new.sum())), len(old)
     by_degrees = (old.astype(float) @ new) ** 2 / max(float(old.sum()) * float(new.sum()), 1)
     chance = min(1.0, max(by_degrees / max(links, 1), max(old.sum(), new.sum()) / n**2))
-    return bool(both > links * (1 + chance) / 2)
+    return bool(both > links * (chance + _MOST * (1 - chance)))
 
 
 def degrees_differ(old: Array, new: Array) -> bool:
