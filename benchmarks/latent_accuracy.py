@@ -1,6 +1,7 @@
 """The tables of docs/latent.md, on graphs that were kept out of the tuning.
 
-    python benchmarks/accuracy.py latent_spaces latent_others latent_networks latent_groups
+    python benchmarks/accuracy.py latent_spaces latent_others latent_cost
+    python benchmarks/accuracy.py latent_networks latent_groups
 
 The last two need public networks in the folder $DGRAPHON_NETWORKS, under `geometry/` and
 `graphs/`. DADApy pins an old NumPy, so $DADAPY_PYTHON names a Python that has it.
@@ -168,4 +169,21 @@ def latent_groups():
     return table(["Network", "dgraphon", "Leiden", "Spectral clustering"], rows)
 
 
-SECTIONS = [latent_spaces, latent_others, latent_networks, latent_groups]
+def latent_cost():
+    import cpuinfo
+
+    rows = []
+    for model, parameters in (("geometric", {"latent_dim": 2}), ("blocks", {"blocks": 5})):
+        dg.analyze(dg.sample_graph(model, 2500, **parameters))  # loads the kernels
+        seconds = dg.analyze(dg.sample_graph(model, 20_000, **parameters)).provenance["seconds"]
+        own, rest = seconds["structure"], seconds["total"] - seconds["structure"]
+        rows.append([model, f"{own:.2f}", f"{rest:.1f}", f"{own / rest:.0%}"])
+    cpu = cpuinfo.get_cpu_info()
+    wide = "with" if "avx512f" in cpu["flags"] else "without"
+    return table(["Model", "This stage, s", "The rest, s", "Added"], rows) + (
+        f"\n\nOn {os.cpu_count()} cores of an {cpu['brand_raw']}, {wide} AVX-512."
+    )
+
+
+# Those that need the public networks come last.
+SECTIONS = [latent_spaces, latent_others, latent_cost, latent_networks, latent_groups]
