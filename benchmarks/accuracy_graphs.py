@@ -53,9 +53,7 @@ class Case(NamedTuple):
             CACHE.mkdir(exist_ok=True)
             np.savez(path, **dataclasses.asdict(profile_of(graph)))
         with np.load(path) as arrays:
-            return Profile(
-                **{k: v if v.ndim else v.item() for k, v in arrays.items() if k != "population"}
-            )
+            return Profile(**{k: v if v.ndim else v.item() for k, v in arrays.items()})
 
 
 def cases(names, sizes, draws):
