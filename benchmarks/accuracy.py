@@ -3,7 +3,7 @@
     python benchmarks/accuracy.py [SECTION ...]
 
 The sections of this file take about 15 minutes on one core, less once the graphs are cached. The
-four `latent_*` ones are in `latent_accuracy.py`; the last two of those need $DGRAPHON_NETWORKS.
+`latent_*` ones are in `latent_accuracy.py`; the last two of those need $DGRAPHON_NETWORKS.
 """
 
 import functools
@@ -153,4 +153,4 @@ def packing():
 if __name__ == "__main__":
     rewrite(PAGE, [summary, fitted, held_out, blocks, growth, packing])
     has_networks = "DGRAPHON_NETWORKS" in os.environ or len(sys.argv) > 1
-    rewrite(latent_accuracy.PAGE, latent_accuracy.SECTIONS[: None if has_networks else 2])
+    rewrite(latent_accuracy.PAGE, latent_accuracy.SECTIONS[: None if has_networks else 3])
