@@ -9,6 +9,7 @@ import os
 from collections.abc import Iterable, Mapping, Sequence
 from typing import TYPE_CHECKING, Any
 
+from dgraphon.api.analysis import analyze
 from dgraphon.api.result import Result, load_result
 from dgraphon.display.comparison import short_names, summarise_comparison
 from dgraphon.display.text import Summary
@@ -81,9 +82,11 @@ class Comparison:
 
         It analyses `repeats` random parts of each.
         """
-        from dgraphon.api.complexity import compare_complexity
+        from dgraphon.jobs.complexity import compare_complexity
 
-        return compare_complexity(self.results[-2:], repeats, seed)
+        results = [result.with_structure() for result in self.results[-2:]]
+        graphs = [result.graph.store for result in results]
+        return compare_complexity(results, graphs, analyze, repeats, seed)
 
     def figure(self) -> Figure:
         """Each measure run by run, and the covering curves."""

@@ -21,7 +21,8 @@ _MOST_DANGLING, _LEAST_WHOLE = 0.7, 0.2
 _LEAST_KEPT = 0.8
 # The factor in resolution over which a dimension must hold, if it was lower from closer up.
 _SETTLED = 2.5
-_BUMP = 0.55
+_BUMP, _MOST_DOUBT = 0.55, 0.5
+_UNCLEAR = "No one dimension stands out, in narrow neighbourhoods or in wide ones."
 # While neighbourhoods are small, only the probes in the densest spots are heard.
 _LEAST_HEARD = 0.75
 _CERTAIN_DROP = 30
@@ -120,13 +121,15 @@ def judge(view: View, modes: int, constants: LatentConstants = LATENT) -> Latent
         return replace(base, reason=_CLUMPS)
     used = _plateau(view, profile, even, constants)
     if not used.any():
-        reason = "No one dimension stands out, in narrow neighbourhoods or in wide ones."
-        return replace(base, low=_at_least(profile, modes), reason=reason)
+        return replace(base, low=_at_least(profile, modes), reason=_UNCLEAR)
     weights = used / (profile.doubts + 0.05) ** 2
     value = float(np.average(profile.dimensions, weights=weights))
     if objection := _objection(view, profile, weights, value, constants):
         return replace(base, low=_at_least(profile, modes), reason=objection)
     doubt = float(np.average(profile.doubts, weights=weights))
+    # So many directions leave so little room that the thinnest may have gone unseen.
+    if doubt > _MOST_DOUBT or round(value) >= HIGHEST:
+        return replace(base, low=_at_least(profile, modes), reason=_UNCLEAR)
     error = constants.least_error * value + constants.doubt_error * doubt
     finest, coarsest = profile.resolutions[used].max(), profile.resolutions[used].min()
     sizes = f"{coarsest:,.0f}" + f" to {finest:,.0f}" * (round(finest) > round(coarsest))

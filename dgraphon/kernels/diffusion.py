@@ -164,7 +164,7 @@ def detours(links: Links, masses: Array, widest: int) -> Array:
 def _are_linked(links: Links, a: np.int64, b: np.int64) -> bool:
     if links.starts[a + 1] - links.starts[a] > links.starts[b + 1] - links.starts[b]:
         a, b = b, a
-    for at in range(links.starts[a], links.starts[a + 1]):  # noqa: SIM110
+    for at in range(links.starts[a], links.starts[a + 1]):
         if links.ends[at] == b:
             return True
     return False

@@ -1,30 +1,36 @@
 """Which of two networks is more complex: each is cut to the other's size and density."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 
 import numpy as np
 
-from dgraphon.api.analysis import analyze
-from dgraphon.api.result import Result
 from dgraphon.errors import InputError, whole
 from dgraphon.inference.changes.complexity import Complexity, Reading, judge_complexity
 from dgraphon.jobs.sources import temporary_graph
+from dgraphon.results.findings import Findings
 from dgraphon.stages.thinning import matched_parts
 from dgraphon.storage.disk import explained_failures
+from dgraphon.storage.graph import GraphStore
 
 # The paper's dimension is read on a sample, so that the time follows the edges.
 _SAMPLE = 3000
 _LEAST_NODES = 20
 
 
-def compare_complexity(results: Sequence[Result], repeats: int, seed: int) -> Complexity:
+def compare_complexity(
+    results: Sequence[Findings],
+    graphs: Sequence[GraphStore],
+    analyze: Callable[..., Findings],
+    repeats: int,
+    seed: int,
+) -> Complexity:
+    """`results` all have their structure, and `analyze` is the public function."""
     rng, readings = np.random.default_rng(whole("seed", seed, 0)), []
     whole("repeats", repeats, 3)
     if len({result.shape.kind for result in results}) > 1:
         kinds = " and ".join(result.shape.kind for result in results)
         raise InputError(f"Graphs of two kinds, {kinds}, cannot be matched in size and density.")
     with explained_failures():
-        graphs = [result.graph.store for result in results]
         for _ in range(repeats):
             parts, found = matched_parts(graphs, rng), []
             if len(parts[0].nodes) < _LEAST_NODES:
@@ -37,5 +43,7 @@ def compare_complexity(results: Sequence[Result], repeats: int, seed: int) -> Co
     return judge_complexity(wholes, readings, len(parts[0].nodes), parts[0].links // 2)
 
 
-def _reading(result: Result) -> Reading:
-    return Reading(result.latent, result.dimension, result.n_groups, result.more_groups)
+def _reading(result: Findings) -> Reading:
+    found = result.structure
+    assert found is not None
+    return Reading(found.latent, result.dimension, found.n_groups, found.more_groups)
