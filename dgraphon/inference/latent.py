@@ -19,9 +19,10 @@ HIGHEST = 6
 _MOST_DANGLING, _LEAST_WHOLE = 0.7, 0.2
 # Setting long-range links aside must leave this share of the nodes in one piece.
 _LEAST_KEPT = 0.8
-# The factor in resolution over which a dimension must hold, if it was lower from closer up.
-_SETTLED = 2.5
-_BUMP, _MOST_DOUBT = 0.55, 0.5
+# The factor in resolution over which a dimension must hold, if it was lower from closer up;
+# and over which it stands even if the whole space, at the very end, looks larger.
+_SETTLED, _BEYOND_DOUBT = 2.5, 10
+_BUMP, _MOST_DOUBT, _LINE = 0.55, 0.5, 1.03
 _UNCLEAR = "No one dimension stands out, in narrow neighbourhoods or in wide ones."
 # While neighbourhoods are small, only the probes in the densest spots are heard.
 _LEAST_HEARD = 0.75
@@ -197,8 +198,8 @@ def _objection(
     coarser = profile.dimensions[best:][profile.resolutions[best:] >= room]
     rises_later = np.any(coarser[-1:] > value + constants.most_rise * max(d, 2))
     rose = np.any(profile.counted[:best][profile.drops[:best] >= constants.least_drop] < d)
-    settled = view.walked and np.ptp(np.log(profile.resolutions[used])) >= np.log(_SETTLED)
-    if rises_later or (rose and not settled):
+    span = profile.resolutions[used].max() / profile.resolutions[used].min()
+    if (rises_later and span < _BEYOND_DOUBT) or (rose and not (view.walked and span >= _SETTLED)):
         return "The dimension keeps rising as wider neighbourhoods are taken."
     # Noise only fades as neighbourhoods widen. A reading that rose and fell saw a real direction.
     finer = profile.dimensions[:best]
@@ -211,7 +212,7 @@ def _objection(
     if profile.resolutions.min() > constants.reach * max(room, COARSEST_RESOLUTION):
         return "Nodes have near neighbours, but no order beyond them."
     # Only a line stays what it was when it is cut to pieces.
-    is_line = profile.dimensions.max() < 1 + _BUMP / 3
+    is_line = profile.dimensions.max() < _LINE
     if view.largest_piece < (_LEAST_KEPT if view.pruned else _LEAST_WHOLE) and not is_line:
         return "The network falls into pieces that are too small to fill a space."
     return None

@@ -21,7 +21,6 @@ from dgraphon.jobs.structure import UNTILED, find_structure
 from dgraphon.planning.planner import Plan, make_plan
 from dgraphon.results.structure import Structure
 from dgraphon.stages.pipeline import workload
-from dgraphon.stages.profile import Profile, measure_profile
 from dgraphon.stages.selection import Selection
 from dgraphon.storage.graph import GraphStore, offsets
 from dgraphon.storage.group import digest
@@ -84,16 +83,16 @@ class Analysis:
     def _covers(self, shared: GraphStore) -> Outcome:
         options, selection = self.options, self._selection
 
-        def work(runner: Runner) -> tuple[Measurement, Profile]:
+        def work(runner: Runner) -> Measurement:
             found = measure(runner, selection, options, self._extra_radii)
-            with runner.timed("cover"):
-                profile = measure_profile(runner, selection, options.seed)
             if self._keep_gram:
                 self._keep_gram.store(runner, selection, self.workspace, self._nodes_key)
-            return found, profile
+            return found
 
         runner = self.workspace.tiled_runner("graph", self._nodes_key, shared, self.plan.tiling)
-        found, profile = self._perform("graph", runner, work)
+        found = self._perform("graph", runner, work)
+        profile = found.profile
+        assert profile is not None
         on_grid = found.covering_numbers(thresholds(found.grid, selection.n, options.rho))
         dimension = estimate_dimension(
             profile, found.grid, on_grid, options.rho, options.max_dimension
@@ -131,7 +130,9 @@ class Analysis:
                 # The same command can restart from what the tasks returned.
                 self._runners["graph"].release()
             runner = workspace.tiled_runner("null", key, null, plan.tiling)
-            work = partial(measure, selection=selection, options=options, radii=radii.tolist())
+            work = partial(
+                measure, selection=selection, options=options, radii=radii.tolist(), profiled=False
+            )
             return self._perform("null", runner, work)
 
         draw = partial(draw_null, self.graph, options.seed, workspace)

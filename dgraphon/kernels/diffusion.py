@@ -164,10 +164,10 @@ def detours(links: Links, masses: Array, widest: int) -> Array:
 def _are_linked(links: Links, a: np.int64, b: np.int64) -> bool:
     if links.starts[a + 1] - links.starts[a] > links.starts[b + 1] - links.starts[b]:
         a, b = b, a
-    for at in range(links.starts[a], links.starts[a + 1]):
-        if links.ends[at] == b:
-            return True
-    return False
+    at = links.starts[a]
+    while at < links.starts[a + 1] and links.ends[at] != b:
+        at += 1
+    return bool(at < links.starts[a + 1])
 
 
 @kernel

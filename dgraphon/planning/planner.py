@@ -19,6 +19,10 @@ LONG_SECONDS = 600
 _LEAST_SAMPLE = 1000
 _TASK_SECONDS = 20
 _PATHS_PER_PEAK = 16
+# The block of G from which the dimension is read, with its temporaries.
+_PROFILE_BYTES = 80 << 20
+# The sparse path's time is the less certain, so it must promise to save this much.
+_SPARSE_SECONDS = 0.1
 # Few disks have more room than this, so each byte beyond it weighs on the choice of a path.
 _USUAL_SCRATCH, _SECONDS_PER_BYTE = 32e9, 20e-9
 
@@ -46,7 +50,8 @@ class Plan:
     def stage_memory(self, stage: StageCost) -> int:
         """Peak bytes of one worker process."""
         driver = self.machines.embedded * (PROCESS_BYTES // 4 + 600 * self.tiling.rows)
-        return PROCESS_BYTES + driver + self._at_once(stage) * stage.task_bytes
+        probes = min(_PROFILE_BYTES, 10 * self.tiling.rows**2) * (stage.name == "cover")
+        return PROCESS_BYTES + driver + max(probes, self._at_once(stage) * stage.task_bytes)
 
     def _at_once(self, stage: StageCost) -> int:
         """Tasks in one process. No step of the sparse path has more tasks than parts."""
@@ -163,7 +168,8 @@ def _least(plans: list[Plan]) -> Plan:
 
 def _burden(plan: Plan) -> float:
     beyond = max(0, plan.scratch_bytes - _USUAL_SCRATCH * plan.machines.workers)
-    return plan.seconds + _SECONDS_PER_BYTE * beyond / plan.machines.cores
+    doubt = _SPARSE_SECONDS * plan.tiling.sparse
+    return plan.seconds + doubt + _SECONDS_PER_BYTE * beyond / plan.machines.cores
 
 
 def _sparse_tiling(work: Workload, machines: Machines, chunk_size: int | None, busy: int) -> Tiling:

@@ -201,12 +201,14 @@ def _probe(task: Task) -> _Rows:
     edges = window_edges(int(np.sum(lengths < _BEYOND)))
     places = np.full(len(lengths), len(choice.pool), np.int32)
     places[choice.pool] = np.arange(len(choice.pool))
-    counts = [np.empty((0, len(choice.pool)), task.tiling.dtype)]
+    # No count exceeds a degree.
+    kind = np.uint16 if lengths[choice.pool].max(initial=0) < 65535 else np.uint32
+    counts = [np.empty((0, len(choice.pool)), kind)]
     ladders = [np.empty((0, len(edges) - 1), np.float32)]
     for positions, rows in gram_rows(task, choice.probes):
         own = lengths[positions, None]
         if isinstance(rows, np.ndarray):
-            counts.append(rows.take(choice.pool, axis=1))
+            counts.append(rows.take(choice.pool, axis=1).astype(kind, copy=False))
             hamming = np.where(rows, distance(own, lengths, rows.astype(np.int32)), _BEYOND)
         else:
             counts.append(_sparse_counts(rows, places, counts[0]))
