@@ -131,7 +131,7 @@ def labelled_networks():
 
     school = dg.open_graph(public("graphs", "primaryschool.csv.gz"), columns=(2, 3))
     classes = pd.read_csv(public("graphs", "primaryschool_metadata.txt"), sep="\t", header=None)
-    yield "primaryschool", school, classes.set_index(0)[1][school.node_ids].to_numpy()
+    yield "primaryschool", school, classes.set_index(0)[1][school.node_ids.astype(int)].to_numpy()
     blogs = igraph.read(str(public("graphs", "polblogs.gml")))
     blogs = blogs.subgraph(blogs.vs.select(_degree_gt=0))
     yield "polblogs", dg.open_graph(blogs.get_adjacency_sparse()), np.array(blogs.vs["value"])
@@ -139,12 +139,23 @@ def labelled_networks():
     yield "left_adjacency", dg.open_graph(public("graphs", "left_adjacency.csv")), cells
     pages = dg.open_graph(public("graphs", "facebook_edges.csv"))
     kinds = pd.read_csv(public("graphs", "facebook_target.csv"), index_col="id")["page_type"]
-    yield "facebook_edges", pages, kinds[pages.node_ids].to_numpy()
+    yield "facebook_edges", pages, kinds[pages.node_ids.astype(int)].to_numpy()
+
+
+def spectral_clustering(a, k, seed):
+    """Regularised as by Qin and Rohe, without which it finds only dangling ends."""
+    from scipy.sparse.linalg import eigsh
+    from sklearn.cluster import KMeans
+
+    degrees = np.ravel(a.sum(axis=1))
+    scale = sp.diags_array((degrees + degrees.mean()) ** -0.5)
+    rows = eigsh(scale @ a @ scale, k, which="LA", v0=np.ones(len(degrees)))[1]
+    rows /= np.maximum(np.linalg.norm(rows, axis=1, keepdims=True), 1e-12)
+    return KMeans(k, n_init=10, random_state=seed).fit_predict(rows)
 
 
 def latent_groups():
     import igraph
-    from sklearn.cluster import SpectralClustering
     from sklearn.metrics import adjusted_rand_score
 
     names, scores = [], []
@@ -153,13 +164,10 @@ def latent_groups():
         for seed in SEEDS:
             random.seed(seed)
             leiden = igraph.Graph(len(truth), np.transpose(sp.triu(a).nonzero()))
-            spectral = SpectralClustering(
-                k, affinity="precomputed", eigen_solver="lobpcg", random_state=seed
-            )
             labels = (
                 dg.analyze(graph, seed=seed, sample=100, progress=False).groups(k),
                 leiden.community_leiden("modularity").membership,
-                spectral.fit_predict(a),
+                spectral_clustering(a, k, seed),
             )
             found.append([adjusted_rand_score(truth, each) for each in labels])
         names.append(name)

@@ -36,6 +36,8 @@ def finding(structure: Structure) -> str:
         return f"The nodes lie in a space of dimension {latent.value:.2f} ({interval})"
     if latent.verdict == "none":
         return "No structure beyond degree"
+    if structure.n_groups == 1:
+        return "No groups stand out, and the network is too small to show a dimension"
     line = f"The nodes fall into {'at least ' * structure.more_groups}{groups}"
     if latent.verdict == "groups":
         return line

@@ -8,8 +8,7 @@ from dgraphon.common import Array
 from dgraphon.inference.latent_constants import LATENT, LatentConstants
 
 # Modes that do not stand out still help to divide the nodes further, when that is asked for.
-# Having been fitted to the noise, they look twice as strong as it is.
-_LEAST_MODES, _FAINT = 8, 0.5
+_LEAST_MODES = 8
 # Stressing the strong modes smooths a cloud; squaring them would flatten its thin directions.
 _CLOUD_POWER = 1.5
 
@@ -28,9 +27,7 @@ def signals(strengths: Array) -> Array:
 
 def feature_weights(degree_strength: float, strengths: Array, count: int, dimensions: int) -> Array:
     """For the degree mode, and then each mode that is used."""
-    weights = strengths[: max(count, _LEAST_MODES, dimensions)].copy()
-    weights[count:] *= _FAINT
-    return np.append(degree_strength, weights)
+    return np.append(degree_strength, strengths[: max(count, _LEAST_MODES, dimensions)])
 
 
 def cloud(modes: Array, degree_mode: Array, strengths: Array) -> Array:

@@ -18,7 +18,7 @@ import psutil
 
 from dgraphon.errors import DgraphonError, InputError
 from dgraphon.storage.disk import FULL, provided, tidying
-from dgraphon.storage.folder import Folder
+from dgraphon.storage.folder import PARTIAL, Folder
 
 log = logging.getLogger("dgraphon")
 LOCK = "dgraphon.lock"
@@ -86,6 +86,8 @@ class Lease:
             folder.write(LOCK, self._token)
             if not self._settled():
                 raise _busy(folder)
+            # The last holder may have died amid a renewal. Later, such a file would be our own.
+            folder.remove_files([n for n in folder.names() if re.fullmatch(LOCK + PARTIAL, n)])
         self._renewed = time.time()
 
     def _create(self) -> bool:

@@ -25,7 +25,7 @@ SCRATCH = "dgraphon-scratch"
 RESULT = "result"
 _RESULT_ASIDE = re.compile(r"result-[0-9a-f]{16}")
 _RESULT_FILE = re.compile(rf"{METADATA}({PARTIAL})?|\w+/{ARRAY_FILE.pattern}")
-_OURS = re.compile(rf"(graph|result|ingest)-[0-9a-f]{{16}}|({METADATA}|{REPORT}|{LOCK}){PARTIAL}")
+_OURS = re.compile(rf"(graph|result|ingest)-[0-9a-f]{{16}}|({METADATA}|{REPORT}){PARTIAL}")
 
 
 def _is_result(folder: Folder) -> bool:

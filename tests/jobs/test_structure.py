@@ -290,3 +290,14 @@ def test_any_small_graph_gets_a_whole_answer(kind, n, option):
 def test_public_networks(shared, name, truth):
     pairs = np.loadtxt(shared / "geometry" / f"{name}.edges.gz", usecols=(0, 1), dtype=int)
     assert_dimension(search(joined(pairs, pairs.max() + 1)), truth)
+
+
+def test_the_senators_split_by_party(shared):
+    import pandas as pd
+
+    truth = pd.read_csv(shared / "geometry" / "senate-109.truth.csv")
+    pairs = np.loadtxt(shared / "geometry" / "senate-109.edges.gz", usecols=(0, 1), dtype=int)
+    votes = sp.csr_array(joined(pairs, len(truth)) + joined(pairs[:, ::-1], len(truth)))
+    senators = truth["party"].notna().to_numpy()
+    result = dg.analyze(votes[senators][:, ~senators], bipartite=True)
+    assert adjusted_rand_score(truth["party"][senators] == "R", result.groups(2)) > 0.85
