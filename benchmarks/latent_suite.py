@@ -225,5 +225,5 @@ HELD_OUT = [
         nodes=(5000, SPARSE),
     ),
 ]
-# The rules were mended after a look at the first draw of these, so the figures come from a second.
+# Failures on the first draw of these shaped some rules, so the figures come from another.
 HELD_OUT = [case._replace(seed=case.seed + 100) for case in HELD_OUT]

@@ -190,10 +190,11 @@ def sparse_machine():
 
 SECTIONS = [
     sparse_machine,
-    *(sparse.geometric, sparse.heavy_tails, sparse.heavy_millions, sparse.hubs),
-    sparse.questions,
-    *(machine, kernel, small, medium, large, scaling, sampled, projection, ingest),
+    *(sparse.geometric, sparse.heavy_tails, sparse.hubs),
+    *(sparse.questions, small),
+    *(machine, kernel, medium, large, projection, ingest),
 ]
 
 if __name__ == "__main__":
-    rewrite(PAGE, SECTIONS, on_request=[sparse.out_of_core, sparse.ten_million])
+    others = [sparse.heavy_millions, sparse.out_of_core, sparse.ten_million, scaling, sampled]
+    rewrite(PAGE, SECTIONS, on_request=others)
