@@ -191,10 +191,10 @@ def sparse_machine():
 SECTIONS = [
     sparse_machine,
     *(sparse.geometric, sparse.heavy_tails, sparse.hubs),
-    *(sparse.questions, small),
+    small,
     *(machine, kernel, medium, large, projection, ingest),
 ]
 
 if __name__ == "__main__":
-    others = [sparse.heavy_millions, sparse.out_of_core, sparse.ten_million, scaling, sampled]
-    rewrite(PAGE, SECTIONS, on_request=others)
+    others = [sparse.heavy_millions, sparse.out_of_core, sparse.ten_million, sparse.questions]
+    rewrite(PAGE, SECTIONS, on_request=[*others, scaling, sampled])
