@@ -4,7 +4,7 @@ from functools import partial
 
 import numpy as np
 
-from dgraphon.common import Array, Mapper, ceil_div, serial
+from dgraphon.common import Array, Mapper, ceil_div
 from dgraphon.kernels.distance import distance
 from dgraphon.kernels.heap import INDEX
 from dgraphon.kernels.labels import lower_keys
@@ -101,7 +101,7 @@ def _count_cell_edges(
 
 
 def cover_lower_bounds(
-    graph: GraphStore, nodes: Array, norms: Array, thresholds: Array, run: Mapper = serial
+    graph: GraphStore, nodes: Array, norms: Array, thresholds: Array, run: Mapper
 ) -> Array:
     """Per ascending threshold, a number of nodes no two of which lie in one ball.
 
