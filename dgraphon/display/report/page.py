@@ -1,20 +1,15 @@
 """Filling in page.html: the finding, its evidence, the paper's measure and the provenance."""
 
-import base64
-import hashlib
-import json
-import zlib
 from collections.abc import Callable, Mapping
-from importlib import resources
 from typing import Any, NamedTuple
 
 import numpy as np
-from plotly.offline import get_plotlyjs
 
 from dgraphon.common import Array
 from dgraphon.display import charts, minkowski, summaries, text
 from dgraphon.display.report import figures, groups, metadata
 from dgraphon.display.report.node_map import node_map
+from dgraphon.display.report.scripts import scripts
 from dgraphon.display.templates import environment
 from dgraphon.inference.packing import PackingTest
 from dgraphon.results.findings import BlockModel, Findings
@@ -45,8 +40,6 @@ def page(result: Findings, read: Readings, own: metadata.Metadata | None = None)
         ids = result.node_ids[result.side.start : result.side.stop]
         data["map"] = node_map(found, ids, read.edges, own)
         members = groups.table(found, ids, read.degrees, own)
-    library = get_plotlyjs().encode()
-    script = resources.files(__package__).joinpath("page.js").read_text(encoding="utf-8")
     template = environment(__package__).get_template("page.html")
     return template.render(
         lopsided=summaries.lopsided,
@@ -64,21 +57,8 @@ def page(result: Findings, read: Readings, own: metadata.Metadata | None = None)
         slope=_slope(result),
         curve=_curve(result),
         provenance=_provenance(result),
-        script=script,
-        allowed=[_digest(library), _digest(script.encode())],
-        library=_deflated(library),
-        data=_deflated(json.dumps(data, allow_nan=False).encode()),
+        **scripts(data),
     )
-
-
-def _deflated(data: bytes) -> str:
-    """Smaller, and made of letters that no browser could take for markup."""
-    return base64.b64encode(zlib.compress(data, 1)).decode()
-
-
-def _digest(script: bytes) -> str:
-    """The page runs no script but those that it names this way."""
-    return base64.b64encode(hashlib.sha256(script).digest()).decode()
 
 
 def _figures(result: Findings, read: Readings) -> dict[str, figures.Figure]:
