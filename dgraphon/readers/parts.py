@@ -2,7 +2,9 @@
 
 from __future__ import annotations
 
+import contextlib
 import re
+from collections.abc import Iterator
 from pathlib import PurePosixPath
 from typing import Any
 from urllib.parse import unquote
@@ -12,6 +14,7 @@ import fsspec
 from dgraphon.errors import InputError
 from dgraphon.readers.files import File, ending, reaching, version
 from dgraphon.readers.ingest import Ingest
+from dgraphon.readers.options import ReadOptions
 from dgraphon.storage.lock import LOCK
 from dgraphon.storage.remote import redact
 
@@ -27,11 +30,8 @@ WILDCARD = re.compile(r"[*?\[]")
 
 def find(ingest: Ingest, url: str) -> list[File]:
     """The files in order; for a zarr store, its metadata."""
-    encoding = ingest.options.encoding
-    name, remote = redact(url), "://" in url and not url.startswith("file://")
-    with reaching(name, not remote):
-        fresh = {"use_listings_cache": False} if remote else {}
-        fs, path = fsspec.core.url_to_fs(url, **fresh | (ingest.options.storage_options or {}))
+    encoding, name = ingest.options.encoding, redact(url)
+    with _reached(url, ingest.options) as (fs, path):
         wildcard = None if re.match("https?://", url) else WILDCARD.search(path)
         if wildcard and not fs.exists(path):
             root = path[: wildcard.start()].rpartition("/")[0]
@@ -54,6 +54,25 @@ def find(ingest: Ingest, url: str) -> list[File]:
     if not wildcard:
         _refuse_mixture(files, name)
     return files
+
+
+def one_file(url: str, options: ReadOptions) -> File:
+    with _reached(url, options) as (fs, path):
+        if (info := fs.info(path))["type"] == "directory":
+            raise InputError(f"{redact(url)} is a folder. Name a file.")
+        return _file(fs, path, info, path, options.encoding)
+
+
+def is_remote(url: str) -> bool:
+    return "://" in url and not url.startswith("file://")
+
+
+@contextlib.contextmanager
+def _reached(url: str, options: ReadOptions) -> Iterator[tuple[Any, str]]:
+    """The file system of a URL, and the path in it."""
+    with reaching(redact(url), not is_remote(url)):
+        fresh = {"use_listings_cache": False} if is_remote(url) else {}
+        yield fsspec.core.url_to_fs(url, **fresh | (options.storage_options or {}))
 
 
 def local_file(path: str, encoding: str | None = None) -> File:

@@ -22,6 +22,10 @@ CODES = "".join(f"AB{k},CD{k}\n" for k in range(10))
 DOUBTS = {
     "unrelated names": ("uid,iid\n" + rows("{},{}", VISITS), *SIDES),
     "sides numbered apart": (rows("{} {}", VISITS), *SIDES),
+    "sides of which an id is unused": (
+        rows("{} {}", VISITS[VISITS[:, 1] != 2]),
+        *(*SIDES[:2], 41, int((VISITS[:, 1] != 2).sum())),
+    ),
     "ratings and times": (rows("{}\t{}\t3\t88{k:07}", VISITS), *SIDES),
     "a name on both sides": (
         "actor,film\n" + rows("a{},f{}", VISITS) + "a1,a2\n",
@@ -79,6 +83,10 @@ DOUBTS = {
     "coordinates of a rectangle": ("row,col\n" + rows("{},{}", VISITS), *SIDES),
     "a header like the ids": ("X1,X2\n" + rows("G{},G{}"), "--header", {"header": True}, 25, M),
     "numbered columns": ("0,1\n" + PLAIN, "--header", {"header": True}, 25, M),
+    "numbered columns above ids from 0": (
+        "0,1\n" + rows("{},{}", PAIRS[(PAIRS > 3).all(axis=1)] - 4),
+        *("--header", {"header": True}, 22, int((PAIRS > 3).all(axis=1).sum())),
+    ),
     "a size line": (
         f"25 {M}\n" + rows("{} {}") + rows("{1} {0}"),
         "--header",
@@ -112,6 +120,7 @@ def test_a_doubt_is_refused_and_an_option_settles_it(read_text, name):
         "who,friend1,friend2\n"
         + "".join(f"p{u},p{(u + 1) % 9},p{(u + 4) % 9}\n" for u in range(9)),
         rows("{k} {odd}"),
+        "".join(f"{k + 1} {7 * k % 9}\n" for k in range(24)),
         ",wet,dry\n" + rows("plant{k},{},{}"),
         "".join(f"{u} {(u + 1) % 30} {(7 * u + 3) % 30}\n" for u in range(30)),
     ],
@@ -144,6 +153,8 @@ def test_a_refusal_numbers_the_columns_and_offers_options(read_text):
         ("boss,staff\n" + rows("p{},p{}"), 25),
         ("0,1\n1,2\n2,3\n3,4\n", 5),
         ("0 1\n0 2\n0 3\n", 4),
+        ("".join(f"{k},{(k - 1) // 2}\n" for k in range(1, 31)), 31),
+        ("0,1\n2,1\n3,0\n4,2\n1,4\n", 5),
     ],
 )
 def test_what_has_one_reading_needs_no_option(read_text, text, nodes):

@@ -19,7 +19,7 @@ from dgraphon.errors import InputError
 from dgraphon.readers.files import File, reaching
 from dgraphon.readers.formats.arrays import Npy, read_array, read_sparse
 from dgraphon.readers.ingest import Ingest
-from dgraphon.readers.parts import NOT_A_PART, local_file
+from dgraphon.readers.parts import NOT_A_PART, is_remote, local_file
 from dgraphon.readers.sources import read_files
 from dgraphon.storage.graph import GraphStore
 from dgraphon.storage.remote import redact
@@ -221,7 +221,7 @@ def read_zarr(ingest: Ingest, source: Any) -> GraphStore:
     """An open zarr array or group, or the URL of one."""
     import zarr
 
-    remote = isinstance(source, str) and "://" in source and not source.startswith("file://")
+    remote = isinstance(source, str) and is_remote(source)
     with reaching("the zarr source", is_local=False) if remote else contextlib.nullcontext():
         try:
             if isinstance(source, str):

@@ -6,9 +6,9 @@ from itertools import chain, takewhile
 
 from dgraphon.errors import InputError
 from dgraphon.readers.arrow import number
-from dgraphon.readers.guess.words import NODE, WEIGHT, Cells, says, style, usual_pairs
+from dgraphon.readers.guess.words import NODE, WEIGHT, says, style, usual_pairs
 from dgraphon.readers.options import ReadOptions
-from dgraphon.readers.preview import MISSING, is_numbered, is_numeric, likeness
+from dgraphon.readers.preview import MISSING, Cells, is_numbered, is_numeric, likeness
 from dgraphon.readers.text.blocks import Block, Row, first_rows
 from dgraphon.readers.text.table import Table
 

@@ -4,8 +4,8 @@ import itertools
 import re
 
 from dgraphon.readers.arrow import number
+from dgraphon.readers.preview import Cells
 
-Cells = list[str]
 MOST_COLUMNS = 100
 USUAL_PAIRS = (
     "source-target from-to src-dst src-dest src-tgt src-trg source-destination source-dest "

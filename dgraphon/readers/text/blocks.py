@@ -99,12 +99,16 @@ def _networkx_weight(data: re.Match[str]) -> str:
 
 
 def blocks(ingest: Ingest, file: File) -> Iterator[Block]:
+    return _blocks(file, min(LONGEST_LINE, ingest.budget // BYTES_PER_CHARACTER + 2**18))
+
+
+def whole_text(file: File) -> str:
+    return "".join(block.data.decode() for block in _blocks(file, LONGEST_LINE))
+
+
+def _blocks(file: File, longest: int) -> Iterator[Block]:
     """UTF-8 with plain line ends. The first block is small, as it needs a closer look."""
-    line, size, longest = (
-        1,
-        FIRST_BYTES,
-        min(LONGEST_LINE, ingest.budget // BYTES_PER_CHARACTER + 2**18),
-    )
+    line, size = 1, FIRST_BYTES
     with file.open() as stream:
         # Bytes that the encoding rejects become surrogates, so that the line can be named.
         reader = io.TextIOWrapper(stream, file.encoding or "utf-8", "surrogateescape")
