@@ -35,6 +35,8 @@ def write_report(
     *,
     metadata: "Location | pd.DataFrame | None" = None,
     id_column: str | None = None,
+    encoding: str | None = None,
+    groups: int | None = None,
     force: bool = False,
     read_graph: bool = True,
     storage_options: Mapping[str, Any] | None = None,
@@ -42,11 +44,13 @@ def write_report(
     """Write the report of a result or run to `path`, or into the run, and return where it is.
 
     `metadata` is a file or data frame with a row per node. Its columns colour the map, and are
-    compared with the groups. `id_column` names its ids, where that is not plain.
+    compared with the groups. `id_column` names its ids, where that is not plain. `groups` asks for
+    another number of groups than the one found.
 
     The heat maps, packing numbers and lower bounds need the graph. The page does without them, and
     says so, when the graph is gone or `read_graph` is off.
     """
-    from dgraphon.api.reports import make_report
+    from dgraphon.api.reports import Request, make_report
 
-    return make_report(result, path, metadata, id_column, force, read_graph, storage_options).path
+    asked = Request(path, metadata, id_column, encoding, groups, force, read_graph, storage_options)
+    return make_report(result, asked)[0]

@@ -10,7 +10,7 @@ from dgraphon.api.graph import Graph
 from dgraphon.common import Array
 from dgraphon.display.summaries import headline, summarise_result
 from dgraphon.display.text import Summary
-from dgraphon.errors import InputError, whole
+from dgraphon.errors import DamagedError, InputError, whole
 from dgraphon.inference.latent import Latent
 from dgraphon.inference.packing import PackingTest
 from dgraphon.jobs import matrices, questions
@@ -88,7 +88,7 @@ class Result(Findings):
 
     def with_structure(self) -> "Result":
         """This result, with the groups and map that format 1 lacks if its graph is still there."""
-        with contextlib.suppress(InputError):
+        with contextlib.suppress(InputError, DamagedError):
             if self.structure is None:
                 record, arrays = self._found.stored()
                 return replace(

@@ -20,14 +20,20 @@ _SMALL_GRAPH_BYTES = 2 * 10**9
 _BOUNDED_NODES = 4096
 DEMO_PLOT = "dgraphon-demo.png"
 _DEMO_MARK = "Made by dgraphon demo"
+_AFTER_DEMO = (
+    "This graph was drawn on a line, so the answer is right. The plot is the paper's Figure 1, "
+    "about the other dimension below, which is 2. For a network of your own, run `dgraphon analyze "
+    "edges.csv --output run`."
+)
 _analysis = opt.together(
+    reader,
+    opt.side,
+    opt.seed,
+    opt.sample,
     click.option(
-        "--radii", type=opt.numbers, metavar="R,R,...", help="Default: chosen from the data."
+        "--radii", type=opt.numbers, metavar="R,R,...", help="Of the curve. Default: by the data."
     ),
     opt.rho,
-    opt.side,
-    opt.sample,
-    opt.seed,
     click.option(
         "--max-dimension", type=float, help="Bound D, for the paper's theoretical radius."
     ),
@@ -36,7 +42,6 @@ _analysis = opt.together(
         "--hub-guard/--no-hub-guard", default=True, help="Correct the norms of lone hubs."
     ),
     click.option("--keep-gram", metavar="URL", help="Store the Gram matrix as a zarr array."),
-    reader,
     opt.cluster,
     opt.wait_for_workers,
     opt.scratch,
@@ -51,7 +56,7 @@ _analysis = opt.together(
 @click.option("--output", "-o", metavar="RUN", help="Store the run and its report here. Resumes.")
 @_analysis
 def analyze(graph: str, as_json: bool, **options: Any) -> None:
-    """Estimate a graph's covering numbers and dimension.
+    """Find a network's groups, dimension and map.
 
     GRAPH is a file, a folder or glob of parts, a URL, or a graph store.
     """
@@ -69,10 +74,11 @@ def analyze(graph: str, as_json: bool, **options: Any) -> None:
 @growth_option
 @_analysis
 def nightly(graph: str, runs: str, as_json: bool, **options: Any) -> None:
-    """Analyse into a dated run, and compare with the last; exit 1 on a change.
+    """Analyse into a dated run, and compare with the last.
 
-    The run is RUNS/<UTC date>. It is safe to repeat: an unfinished run resumes, and a finished one
-    is only compared again, unless the graph has changed since.
+    The exit code is 1 if anything changed. The run is RUNS/<UTC date>. It is safe to
+    repeat: an unfinished run resumes, and a finished one is only compared again, unless the graph
+    has changed since.
     """
     with opt.connect(options, graph) as client:
         night = dg.nightly(graph, runs, client=client, **opt.given(options))
@@ -100,9 +106,15 @@ def _leave_report(result: "dg.Result") -> dict[str, str]:
 
 
 def _show_result(result: "dg.Result", files: dict[str, str], as_json: bool, **extra: Any) -> None:
+    from dgraphon.display.summaries import next_step
     from dgraphon.results import labelled
 
     summary = result.summary(lower_bounds=not as_json and result.n_nodes <= _BOUNDED_NODES)
+    if "plot" in files:
+        summary = summary.with_facts(("Next", _AFTER_DEMO))
+    elif result.structure is not None:
+        place = "run" if "run" in files else "none"
+        summary = summary.with_facts(("Next", next_step(result.structure, place)))
     data = {**labelled.as_json(result), **files, **extra}
     places = ((name.capitalize(), path) for name, path in files.items())
     show(summary.with_facts(*places), data, as_json)

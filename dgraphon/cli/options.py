@@ -34,12 +34,14 @@ def matrix(text: str) -> list[list[float]]:
 POSITIVE, SHARE = click.FloatRange(0, min_open=True), click.FloatRange(0, 1, min_open=True)
 as_json = click.option("--json", "as_json", is_flag=True, help="Print one JSON object.")
 force = click.option("--force", is_flag=True, help="Replace what is there.")
-seed = click.option("--seed", type=click.IntRange(0), help="Of every random choice. Default 0.")
+seed = click.option(
+    "--seed", type=click.IntRange(0), metavar="N", help="Of every random choice. Default 0."
+)
 rho = click.option("--rho", type=float, help="Known share of edges kept, in the sparse setting.")
 side = click.option(
     "--side", type=click.Choice(["left", "right"]), help="Of a bipartite graph. Default: left."
 )
-sample = click.option("--sample", type=int, help="Analyse this many random nodes.")
+sample = click.option("--sample", type=int, help="Take the paper's measure on so many nodes.")
 chunk_size = click.option("--chunk-size", type=int, help="Tile side. The planner picks one.")
 scratch = click.option("--scratch", metavar="URL", help="Scratch folder that all workers see.")
 memory_limit = click.option(

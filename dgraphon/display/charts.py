@@ -69,6 +69,8 @@ def _profile(
     title: str, x: Array, y: Array, used: Array, found: Latent | Dimension, top: float
 ) -> Chart:
     """Readings of a dimension, on a scale from which its value and interval can be read too."""
+    order = np.argsort(x, kind="stable")
+    x, y, used = x[order], y[order], used[order]
     across = Axis(title, x.min() / 1.3, x.max() * 1.3, log=True)
     lines, bands = [Line("reading", x, y, GREY)], []
     if found.value is not None and found.low is not None and found.high is not None:

@@ -8,9 +8,7 @@ from dgraphon.display.text import Facts, Summary, count, integers, rounded
 from dgraphon.inference.dimension import Dimension
 from dgraphon.results.findings import Findings
 
-MEANING = (
-    "That dimension measures how varied the nodes' connections are, not the space they lie in."
-)
+MEANING = "This dimension is about how varied the connections are, not the space the nodes lie in."
 # Plain ASCII, which every terminal can show.
 _BAR = "#"
 _BAR_WIDTH = 24
@@ -44,7 +42,7 @@ def summarise(result: Findings, lower_bounds: Array | None = None) -> Summary:
     step = math.log(max(*numbers, 2)) / (_BAR_WIDTH - 1)
     table["log scale"] = [_BAR * (1 + round(math.log(number) / step)) for number in numbers]
     table[""] = [_zone(dimension, radius) for radius in radii]
-    return Summary(headline(result), f"{MEANING} {dimension.reason}", table, list(_facts(result)))
+    return Summary(headline(result), MEANING, table, list(_facts(result)), [dimension.reason])
 
 
 def _zone(dimension: Dimension, radius: float) -> str:
@@ -55,8 +53,10 @@ def _zone(dimension: Dimension, radius: float) -> str:
 
 def _facts(result: Findings) -> Facts:
     dimension = result.dimension
-    floor = f"the noise floor is {dimension.noise_floor:.3g}"
-    yield "Resolution", f"radius {dimension.resolution:.3g}; {floor}"
+    floor = f"the noise floor is {dimension.noise_floor:.3g}: smaller distances are mostly chance"
+    if dimension.resolution != dimension.noise_floor:
+        floor = f"radius {dimension.resolution:.3g}; {floor}"
+    yield "Resolution", floor
     if dimension.block_radius is not None:
         yield "Blocks", f"the cells of the cover at radius {dimension.block_radius:.3g}"
     others = "; ".join(_other_estimates(result))
@@ -75,7 +75,9 @@ def _facts(result: Findings) -> Facts:
     if not result.options["hub_guard"]:
         yield "Hubs", "hub guard off"
     elif hubs := result.record["guarded_hubs"]:
-        yield "Hubs", f"the hub guard corrected the distances of {hubs:,}, unlike any other node"
+        yield "Hubs", f"{hubs:,} resemble no other node, so the hub guard corrected their distances"
+    if dimension.verdict == "unresolved" and result.null_covering_numbers is None:
+        yield "Curve", "is exact all the same; `--null` sets that of a random graph beside it"
 
 
 def _other_estimates(result: Findings) -> Iterator[str]:

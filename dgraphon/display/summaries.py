@@ -18,6 +18,8 @@ from dgraphon.storage.graph import GraphStore, Shape
 
 _LISTED_SIZES = 6
 _WITNESSES = 5
+# In a network of fewer nodes, even plain groups can be within chance.
+_FEW_NODES = 200
 _READER_COUNTS = {
     "self_loops": ("self-loop", "dropped"),
     "repeats": ("repeat", "merged"),
@@ -25,6 +27,14 @@ _READER_COUNTS = {
     "one_way": ("pair", "listed one way"),
     "zero_weights": ("zero weight", "ignored"),
     "below_threshold": ("weight", "not above the threshold"),
+}
+_NEXT_STEPS = {
+    "python": "`groups()` and `embedding()` give each node's group and place, and "
+    "`dgraphon.write_report(result, 'report.html')` draws the map.",
+    "none": "Add `--output RUN` to keep each node's group, and to get a report with the map.",
+    "run": "Open the report for the map and the groups' members. `dgraphon export RUN groups "
+    "groups.csv` lists each node's group, and `dgraphon report RUN --metadata FILE` says which of "
+    "your own columns the groups follow.",
 }
 
 
@@ -55,8 +65,9 @@ def summarise_result(result: Findings, lower_bounds: Array | None = None) -> Sum
     paper, found = minkowski.summarise(result, lower_bounds), result.structure
     notices = result.record["graph"]["info"].get("dropped", ())
     if found is None:
-        return replace(paper, facts=[*graph_facts(result), *paper.facts], notices=notices)
-    facts = [*finding_facts(found), ("Next", _next_step(found)), *graph_facts(result)]
+        facts = [*graph_facts(result), *paper.facts]
+        return replace(paper, facts=facts, notices=[*paper.notices, *notices])
+    facts = [*finding_facts(found), ("Next", next_step(found, "python")), *graph_facts(result)]
     sequel = replace(paper, headline=f"The paper's measure. {paper.headline}")
     return Summary(finding(found), meaning(found), facts=facts, notices=notices, sequel=sequel)
 
@@ -74,28 +85,32 @@ def meaning(structure: Structure) -> str:
 
 
 def finding_facts(structure: Structure) -> Facts:
-    latent = structure.latent
-    yield "How sure", " ".join([latent.reason, *_evidence(structure)])
-    if latent.verdict != "none":
+    yield "How sure", " ".join(_evidence(structure))
+    if structure.latent.verdict != "none":
         yield "Groups", describe_groups(structure)
 
 
 def _evidence(structure: Structure) -> Iterator[str]:
+    """For the first line's claims, in their order: the groups, and then the dimension."""
     latent = structure.latent
     if latent.verdict == "resolved":
+        yield latent.reason
         yield f"It holds at {sum(latent.used)} of {count(len(latent.used), 'resolution')} tried."
         return
+    if structure.n_groups > 1:
+        times = f"{structure.strengths.max():.2f} times as strong as chance alone would make it"
+        yield f"The clearest difference between nodes is {times}."
+        if latent.verdict == "unresolved":
+            yield "The groups may shade into each other, so their number is rough."
+    yield latent.reason
     if latent.dimensions:
         low, high = min(latent.dimensions), max(latent.dimensions)
         top = f"{high:.1f}" if high < HIGHEST + 1 else f"over {HIGHEST}"
         span = top if low >= min(high - 0.05, HIGHEST + 1) else f"{low:.1f} to {top}"
         yield f"Readings of the dimension are {span}."
-    if structure.n_groups > 1:
-        times = f"{structure.strengths.max():.2f} times the largest that chance gives"
-        yield f"The clearest contrast between nodes is {times}."
-    if latent.verdict == "unresolved":
-        yield "The groups may shade into each other."
-    else:
+    if latent.verdict == "none" and len(structure.groups) < _FEW_NODES:
+        yield "But among so few nodes, real groups often stay within chance."
+    elif latent.verdict != "unresolved":
         yield "More edges could bring out fainter differences."
 
 
@@ -123,14 +138,15 @@ def lopsided(sizes: Array) -> str:
     return f". The largest holds {share:.0%} of the nodes, so the division says little of most"
 
 
-def _next_step(structure: Structure) -> str:
-    if structure.latent.verdict == "none":
-        return "Check that the graph was read as you meant. If so, degree is all there is to model."
-    return (
-        "With `--output RUN`, RUN/report.html has the map. `dgraphon export RUN nodes FILE` lists "
-        "each node's group, and `dgraphon report RUN --metadata FILE` says which of your own "
-        "columns the groups follow."
-    )
+def next_step(structure: Structure, place: str) -> str:
+    """`place` is where the reader is: in `python`, or in a shell with a `run` or with `none`."""
+    if structure.latent.verdict != "none":
+        return _NEXT_STEPS[place]
+    check = "Check that the graph was read as you meant."
+    if len(structure.groups) >= _FEW_NODES:
+        return f"{check} If so, the nodes' numbers of edges are all there is to model."
+    how = "groups(2)" if place == "python" else "dgraphon report RUN --groups 2"
+    return f"{check} `{how}` divides the nodes all the same."
 
 
 def graph_facts(result: Findings) -> Facts:
@@ -195,9 +211,10 @@ def summarise_plan(plan: Plan) -> Summary:
         "traffic": [format_bytes(stage.traffic_bytes) for stage in stages],
         "time": [format_seconds(plan.stage_seconds(stage)) for stage in stages],
     }
-    path = "sparse" if plan.tiling.sparse else "dense"
+    path = "sparse path" if plan.tiling.sparse else f"dense path, tiles of {plan.tiling.tile}"
+    among = f" of the graph's {work.stored_nodes:,}" * (work.rows < work.stored_nodes)
     facts = [
-        ("Job", f"{work.rows:,} of {work.nodes:,} nodes, {path} path, tiles of {plan.tiling.tile}"),
+        ("Job", f"{work.rows:,}{among} nodes, {path}"),
         ("Machines", describe_machines(vars(machines))),
         ("Traffic", "is to and from scratch: over the network, unless that is a local disk"),
     ]

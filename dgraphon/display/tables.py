@@ -56,6 +56,13 @@ def coordinate_table(result: Findings, places: Array) -> pd.DataFrame:
     return pd.DataFrame(places.astype(np.float64), ids, names)
 
 
+def group_table(result: Findings, groups: Array, places: Array) -> pd.DataFrame:
+    """For the whole side, of which a sample's table of nodes has only a part."""
+    table = coordinate_table(result, places).reset_index()
+    table.insert(1, "group", groups)
+    return table
+
+
 def curve_table(result: Findings) -> pd.DataFrame:
     return pd.DataFrame(_columns(result, RADIUS))
 

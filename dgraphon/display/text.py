@@ -62,7 +62,10 @@ class Summary:
     sequel: "Summary | None" = None  # details that follow it
 
     def with_facts(self, *facts: tuple[str, str]) -> "Summary":
-        return replace(self, facts=[*self.facts, *facts])
+        """Each takes the place of the fact with its label, if there is one, or else comes last."""
+        new = dict(facts)
+        kept = [(label, new.pop(label, text)) for label, text in self.facts]
+        return replace(self, facts=[*kept, *new.items()])
 
     def __str__(self) -> str:
         columns = []

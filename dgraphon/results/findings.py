@@ -79,6 +79,11 @@ class Findings:
     def node_ids(self) -> Array:
         return np.arange(self.n_nodes) if self.names is None else self.names
 
+    @property
+    def side_ids(self) -> Array:
+        """The ids of the analysed side, sampled or not."""
+        return self.node_ids[self.side.start : self.side.stop]
+
     @cached_property
     def brief(self) -> Self:
         """The same result at a few of its radii, for the questions that cost time per radius."""
@@ -151,8 +156,7 @@ class Findings:
 
     @cached_property
     def _index_of(self) -> dict[Any, int]:
-        ids = self.node_ids[self.side.start : self.side.stop].tolist()
-        return dict(zip(ids, self.side, strict=True))
+        return dict(zip(self.side_ids.tolist(), self.side, strict=True))
 
     def neighbor(self, node_id: Any) -> Any:
         """The id of the nearest neighbour of the node with this id."""

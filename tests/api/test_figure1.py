@@ -5,7 +5,7 @@ from pathlib import Path
 import numpy as np
 
 import dgraphon as dg
-from dgraphon.api.figure1 import DELTA, NODES, greedy_count, true_distances
+from dgraphon.models.line import DELTA, NODES, greedy_count, true_distances
 
 # Covering numbers read from the published plot, under estimated and under true distances.
 RADII, ESTIMATED, TRUE = np.array(
@@ -56,7 +56,8 @@ def test_true_distances_are_the_integral():
 def test_demo_finds_the_dimension_and_replaces_only_its_own_plot(shell):
     Path("dgraphon-demo.png").write_text("mine")
     assert "--force" in shell.mistake("demo")
-    assert "Resolved: Minkowski dimension" in shell.text("demo --force")
+    said = shell.text("demo --force")
+    assert "Resolved: Minkowski dimension" in said and "For a network of your own" in said
     data = shell.json("demo")
     assert Path(data["plot"]).read_bytes().startswith(b"\x89PNG")
     assert data["dimension"]["low"] < 2 < data["dimension"]["high"]

@@ -34,6 +34,14 @@ def test_a_sample_is_tabled_by_its_own_nodes():
     assert set(table["neighbor"]) | set(table["center"]) <= set(result.nodes)
 
 
+def test_the_table_of_groups_has_every_node_of_a_sampled_run(shell):
+    result = dg.analyze(dg.sample_graph("geometric", 200), sample=50, output="run")
+    shell.run("export run groups all.csv")
+    shell.run("export run nodes some.csv --groups 2")
+    assert pd.read_csv("all.csv")["group"].tolist() == result.groups().tolist()
+    assert pd.read_csv("some.csv")["group"].tolist() == result.groups(2)[result.nodes].tolist()
+
+
 def test_parquet_keeps_ids_and_csv_only_disarms_formulas(named, tmp_path, caplog):
     table = named.node_table(0.1)
     dg.write_table(table, tmp_path / "nodes.parquet")

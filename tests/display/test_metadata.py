@@ -9,7 +9,8 @@ from sklearn.metrics import adjusted_mutual_info_score
 
 import dgraphon as dg
 from dgraphon.inference.agreement import agreement
-from dgraphon.readers.attributes import node_attributes
+from dgraphon.readers import ReadOptions
+from dgraphon.readers.attributes import amounts, node_attributes
 
 IDS = np.array(["007", "7", "NA", "é b"], object)
 ROWS = [("é b", "x"), ("7", "NA"), ("gone", "y"), ("007", "z")]
@@ -19,6 +20,9 @@ FILES = {
     "headless.txt": "".join(f"{a}\t{b}\n" for a, b in ROWS),
     "r.txt": '"kind"\n' + "".join(f'"{a}" "{b}"\n' for a, b in ROWS),
     "pandas.csv": ",name,kind\n" + "".join(f"{k + 5},{a},{b}\n" for k, (a, b) in enumerate(ROWS)),
+    "titled.csv": "Wave 2\n\n,,\nwho,kind,\n"
+    + "".join(f"{a},{b},\n" for a, b in ROWS[2:] + ROWS[:2]),
+    "mac.csv": "id,kind\r" + "".join(f"{a},{b}\r" for a, b in ROWS).replace("é", "e\u0301"),
     "twice.csv.gz": "id, kind\n" + "".join(f"{a}, {b}\n" for a, b in ROWS * 2),
 }
 
@@ -34,10 +38,28 @@ def test_a_table_is_joined_by_id_however_it_was_saved(name, tmp_path):
     assert found.fillna("-").to_numpy().tolist() == [["z"], ["NA"], ["-"], ["x"]]
 
 
+def test_a_table_in_another_encoding_is_read_once_that_is_named(tmp_path):
+    (tmp_path / "nodes.txt").write_text(FILES["headless.txt"], "utf-16")
+    found = node_attributes(tmp_path / "nodes.txt", IDS, options=ReadOptions(encoding="utf-16"))
+    assert found.loc["é b"].tolist() == ["x"]
+
+
 def test_numbers_in_a_header_or_with_a_decimal_comma_are_not_mistaken(tmp_path):
     (tmp_path / "nodes.csv").write_text("gene;2;size\n2;0;1,5\n0;0;\n1;1;-3\n")
     found = node_attributes(tmp_path / "nodes.csv", np.arange(3)).fillna("-")
-    assert found.to_dict("list") == {"2": ["0", "1", "0"], "size": ["-", "-3", "1.5"]}
+    assert found.to_dict("list") == {"2": ["0", "1", "0"], "size": ["-", "-3", "1,5"]}
+
+
+@pytest.mark.parametrize(
+    ("cells", "values"),
+    [
+        (["1,5", "1,234", None, "n/a", "-3"], [1.5, 1.234, np.nan, np.nan, -3]),
+        (["987", "1,234", "2,273.9", "#DIV/0!"], [987, 1234, 2273.9, np.nan]),
+        (["1", "2", "many"], None),
+    ],
+)
+def test_amounts_are_read_as_spreadsheets_write_them(cells, values):
+    np.testing.assert_equal(amounts(pd.Series(cells, dtype="string")), values and np.array(values))
 
 
 @pytest.mark.parametrize(
@@ -46,9 +68,11 @@ def test_numbers_in_a_header_or_with_a_decimal_comma_are_not_mistaken(tmp_path):
         (b"a,b\n0,1\n1,2\n2,0\n", "--id-column"),
         (b"id,b\n0,x\n0,y\n", "differ for the id '0'"),
         (b"id,b\nu,x\n", "holds ids of the nodes"),
+        (b"id,b\n0,x\n1,y,z\n2,x\n", "more cells"),
         (b"id\n0\n", "only ids"),
-        (b"id,b\n0,\xe9\n", "UTF-8"),
-        (b"", "cannot be read"),
+        (b"id,b\n0,\xe9\n", "--encoding"),
+        (b"", "empty"),
+        (b'id,b\n0,"x\n1,y\n', "quotation mark"),
         (None, "No such file"),
     ],
 )

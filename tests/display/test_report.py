@@ -6,6 +6,7 @@ from pathlib import Path
 
 import networkx as nx
 import numpy as np
+import pandas as pd
 import pytest
 
 import dgraphon as dg
@@ -55,6 +56,32 @@ def test_the_map_holds_each_node_or_a_sample(runs, tmp_path, unpack, monkeypatch
         assert (len(set(nodes)), held["total"]) == (most, 2000)
         assert np.array_equal(array(held["colourings"][0]["codes"], "<i2"), result.groups()[nodes])
         assert np.corrcoef(array(held["x"], "<u2"), places[nodes, 0])[0, 1] > 0.9999
+
+
+def test_many_groups_are_gathered_into_families_that_lie_together():
+    labels = np.append(np.arange(360) // 10, -1)
+    places = np.column_stack([labels // 3 * 100 + labels % 3, labels * 0]).astype(float)
+    families, shown = groups.divisions(labels, places)
+    assert families.names[-1] == "L" and shown.labels is labels and families.labels[-1] == -1
+    assert len(set(zip(families.labels[:-1], labels[:-1] // 3, strict=True))) == 12
+    assert np.array_equal(families.links(np.ones((36, 36))), np.full((12, 12), 9))
+    table = groups.table(families, places, np.arange(361), None, None)
+    assert "3 · 4 · 5" in table["groups"] and set(table["nodes"]) == {"30"}
+    assert [division.noun for division in groups.divisions(labels % 20, places)] == ["group"]
+
+
+def test_another_number_of_groups_is_shown_and_exported_alike(runs, shell, unpack):
+    shell.run(f"report {runs / 'resolved'} -o page.html --groups 30")
+    shell.run(f"export {runs / 'resolved'} groups groups.csv --groups 30")
+    page, table = unpack("page.html"), pd.read_csv("groups.csv")
+    family, group = page.map["colourings"]
+    assert np.array_equal(array(group["codes"], "<i2"), table["group"])
+    assert table["group"].nunique() == 30 and len(family["classes"]) == 12
+    assert "groups.csv --groups 30" in page.html and "as was asked" in page.html
+    assert [len(page.figures[name]["data"][0]["z"]) for name in ("links", "group-links")] == [
+        12,
+        30,
+    ]
 
 
 @pytest.mark.parametrize("density", [0.01, 0.4])

@@ -27,6 +27,15 @@ def test_the_finding_comes_first_and_in_plain_words(runs, run, line):
     assert result._repr_html_().index(line.strip()) < result._repr_html_().index("<details>")
 
 
+def test_the_next_step_suits_where_the_reader_is(shell):
+    shell.run("sample blocks graph --nodes 200")
+    assert "Next Add `--output RUN`" in shell.text("analyze graph")
+    assert "Next Open the report" in shell.text("analyze graph -o run")
+    assert "`groups()`" in str(dg.load_result("run"))
+    few = str(dg.analyze(dg.sample_graph("erdos-renyi", 30)))
+    assert "so few nodes" in " ".join(few.split()) and "`groups(2)`" in few
+
+
 def test_bounds_are_stated_as_bounds(runs):
     result = dg.load_result(runs / "resolved")
     latent = replace(result.latent, verdict="unresolved", value=None, low=4.0, high=None)

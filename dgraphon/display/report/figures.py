@@ -56,7 +56,7 @@ def _axis(axis: Axis) -> dict[str, Any]:
     return {**common, "type": "log", "range": ends, **labels}
 
 
-def links_heat_map(links: Array) -> Figure:
+def links_heat_map(links: Array, names: list[str], noun: str) -> Figure:
     """The links between each two groups, against what their degrees alone would give."""
     chance = np.outer(links.sum(axis=1), links.sum(axis=0)) / max(links.sum(), 1)
     with np.errstate(divide="ignore", invalid="ignore"):
@@ -75,10 +75,10 @@ def links_heat_map(links: Array) -> Figure:
         "zmax": _DOUBLINGS,
         "colorscale": _DIVERGING,
         "colorbar": {"thickness": 12, **ticks},
-        "hovertemplate": "group %{y} to %{x}<br>%{customdata[0]:.3~r} times chance<br>"
+        "hovertemplate": noun + " %{y} to %{x}<br>%{customdata[0]:.3~r} times chance<br>"
         "%{customdata[1]:,.0f} edge ends<extra></extra>",
     }
-    return _heat_map(trace, order, "group")
+    return _heat_map(trace, np.array(names)[order], noun)
 
 
 def block_heat_map(probabilities: Array) -> Figure:
@@ -91,7 +91,7 @@ def block_heat_map(probabilities: Array) -> Figure:
         "colorbar": {"thickness": 12},
         "hovertemplate": "cell %{y} to %{x}<br>%{z:.3~%} of pairs joined<extra></extra>",
     }
-    return _heat_map(trace, order, "cell")
+    return _heat_map(trace, order.astype(str), "cell")
 
 
 def _like_together(matrix: Array) -> Array:
@@ -103,8 +103,7 @@ def _like_together(matrix: Array) -> Array:
     return np.argsort(fiedler * np.copysign(1, -fiedler[0]), kind="stable")
 
 
-def _heat_map(trace: dict[str, Any], order: Array, noun: str) -> Figure:
-    names = order.astype(str)
+def _heat_map(trace: dict[str, Any], names: Array, noun: str) -> Figure:
     axis = {
         "type": "category",
         "title": {"text": noun},

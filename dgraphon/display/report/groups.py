@@ -1,13 +1,57 @@
-"""The table of groups, with the members that stand for each."""
+"""The groups as a page shows them: gathered into families if they are many, and in a table."""
+
+from string import ascii_uppercase
+from typing import NamedTuple
 
 import numpy as np
 
 from dgraphon.common import Array
 from dgraphon.display.report.metadata import Metadata, commonest
 from dgraphon.display.text import integers, shortened
-from dgraphon.results.structure import Structure
 
+MOST_COLOURS = 20  # as many as page.js has, and as a reader can tell apart
+FAMILIES = 12
 _TYPICAL = 5
+
+
+class Division(NamedTuple):
+    """The nodes of the analysed side in groups, or in families of whole groups."""
+
+    noun: str
+    names: list[str]
+    labels: Array  # per node, its place in `names`, or −1 without an edge
+    of_group: Array  # the same per group
+
+    def links(self, between_groups: Array) -> Array:
+        holds = np.eye(len(self.names))[self.of_group]
+        return np.asarray(holds.T @ between_groups @ holds)
+
+
+def divisions(groups: Array, places: Array) -> list[Division]:
+    """The groups; and before them their families, if there are too many groups to colour."""
+    k = int(groups.max()) + 1
+    found = [Division("group", [str(group) for group in range(k)], groups, np.arange(k))]
+    if k > MOST_COLOURS:
+        family, letters = _families(groups, places), list(ascii_uppercase[:FAMILIES])
+        found.insert(0, Division("family", letters, np.append(family, -1)[groups], family))
+    return found
+
+
+def _families(groups: Array, places: Array) -> Array:
+    """Each group's family, the largest first. Ward's rule merges those whose middles lie near."""
+    sizes = np.bincount(groups + 1)[1:].astype(float)
+    sums = np.column_stack([np.bincount(groups + 1, axis)[1:] for axis in places.T])
+    family = np.arange(len(sizes))
+    while len(left := np.unique(family)) > FAMILIES:
+        middles, weights = sums[left] / sizes[left, None], 1 / sizes[left]
+        costs = np.square(middles[:, None] - middles).sum(axis=2) / np.add.outer(weights, weights)
+        np.fill_diagonal(costs, np.inf)
+        kept, merged = left[list(np.unravel_index(costs.argmin(), costs.shape))]
+        sums[kept] += sums[merged]
+        sizes[kept] += sizes[merged]
+        family[family == merged] = kept
+    ranks = np.argsort(np.argsort(-sizes[left], kind="stable"))
+    return np.asarray(ranks[np.searchsorted(left, family)])
 
 
 def typical_members(places: Array, degrees: Array | None) -> Array:
@@ -20,21 +64,24 @@ def typical_members(places: Array, degrees: Array | None) -> Array:
 
 
 def table(
-    structure: Structure, ids: Array, degrees: Array | None, metadata: Metadata | None
+    division: Division, places: Array, ids: Array, degrees: Array | None, metadata: Metadata | None
 ) -> dict[str, list[str]]:
-    """`ids` and `degrees` are those of the analysed side."""
-    order = np.argsort(structure.groups, kind="stable")
-    groups = np.split(order, np.cumsum(np.bincount(structure.groups + 1))[:-1])[1:]
-    columns = {"group": integers(range(len(groups))), "nodes": integers(map(len, groups))}
+    """`places`, `ids` and `degrees` are those of the analysed side."""
+    order = np.argsort(division.labels, kind="stable")
+    parts = np.split(order, np.cumsum(np.bincount(division.labels + 1))[:-1])[1:]
+    columns = {division.noun: division.names, "nodes": integers(map(len, parts))}
     if degrees is not None:
-        columns["mean degree"] = [f"{degrees[members].mean():,.1f}" for members in groups]
+        columns["edges per node"] = [f"{degrees[members].mean():,.1f}" for members in parts]
+    if division.noun == "family":
+        held = (np.flatnonzero(division.of_group == k) for k in range(len(parts)))
+        columns["groups"] = [" · ".join(integers(groups)) for groups in held]
     if metadata and metadata.columns and (best := metadata.columns[0]).followed:
-        columns[f"commonest {shortened(best.name)}"] = [commonest(best, m) for m in groups]
+        columns[f"commonest {shortened(best.name)}"] = [commonest(best, m) for m in parts]
     names = metadata.names if metadata and metadata.names else None
     columns["typical members"] = []
-    for members in groups:
+    for members in parts:
         own = None if degrees is None else degrees[members]
-        chosen = members[typical_members(structure.embedding[members], own)]
+        chosen = members[typical_members(places[members], own)]
         labels = (shortened((names and names[k]) or ids[k]) for k in chosen)
         columns["typical members"].append(" · ".join(labels))
     return columns

@@ -16,7 +16,6 @@ _MOST_CLASSES = 250  # rarer ones count as one
 _MOST_CODES = 20  # a column with no more whole numbers than this holds classes, not amounts
 _BINS = 12
 _NAMED = 3
-_MISSING = ["NA", "N/A", "NaN", "nan", "NULL", "null", "None", "#N/A"]
 # The least agreement for each way of saying it.
 _WORDS = ((0.6, "closely"), (0.25, "partly"), (0.05, "weakly"))
 
@@ -69,9 +68,9 @@ def _classes(cells: "pd.Series") -> tuple[Array, list[str]]:
 
 def _ranges(cells: "pd.Series") -> tuple[Array, list[str]] | None:
     """If the column holds amounts, ranges with about as many nodes in each."""
-    try:
-        values = cells.mask(cells.isin(_MISSING)).astype("Float64").to_numpy(float, na_value=np.nan)
-    except ValueError:
+    from dgraphon.readers.attributes import amounts
+
+    if (values := amounts(cells)) is None:
         return None
     known = values[np.isfinite(values)]
     if len(np.unique(known)) <= _MOST_CODES and np.array_equal(known, known.round()):

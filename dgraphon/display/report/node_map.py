@@ -6,9 +6,9 @@ from typing import Any
 import numpy as np
 
 from dgraphon.common import Array
+from dgraphon.display.report.groups import Division
 from dgraphon.display.report.metadata import Metadata
 from dgraphon.display.text import shortened
-from dgraphon.results.structure import Structure
 
 # A page holds so many nodes, and draws fewer at a time. Each costs it about 10 bytes.
 MOST_NODES = 1_000_000
@@ -19,22 +19,26 @@ _STEPS = 2**16 - 1
 
 
 def node_map(
-    structure: Structure, ids: Array, edges: Array | None, metadata: Metadata | None
+    places: Array,
+    divisions: list[Division],
+    ids: Array,
+    edges: Array | None,
+    metadata: Metadata | None,
 ) -> dict[str, Any]:
-    """`ids` are those of the analysed side, and `edges` are pairs of positions among them."""
+    """`places` and `ids` are those of the analysed side, and `edges` pairs of its positions."""
     kept: slice | Array = slice(None)
     if len(ids) > MOST_NODES:
         kept = np.sort(np.random.default_rng(0).choice(len(ids), MOST_NODES, replace=False))
         edges = None
-    places = structure.embedding[kept, :2].astype(np.float64)
+    places = places[kept, :2].astype(np.float64)
     places -= places.min(axis=0)
     places = np.rint(places * (_STEPS / (places.max() or 1)))
-    groups = [str(group) for group in range(structure.groups.max() + 1)]
-    colourings = [("group", structure.groups, groups, False)]
+    colourings = [(d.noun, d.labels, d.names, False) for d in divisions]
     colourings += [c[:4] for c in metadata.columns[:_MOST_COLOURINGS]] if metadata else []
     names = np.array(metadata.names, object) if metadata and metadata.names else None
     return {
         "total": len(ids),
+        "divisions": len(divisions),
         "ids": _texts(ids[kept]),
         "names": None if names is None else _texts(names[kept]),
         "x": _packed(places[:, 0], "<u2"),

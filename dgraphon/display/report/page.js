@@ -62,7 +62,9 @@ class NodeMap {
     [this.x, this.y] = [data.x, data.y].map((axis) => new Uint16Array(decoded(axis)));
     this.edges = new Uint32Array(decoded(data.edges));
     this.colourings = data.colourings.map((c) => ({ ...c, codes: new Int16Array(decoded(c.codes)) }));
-    this.groups = this.colouring = this.colourings[0];
+    // The families, if there are any, and the groups come before the user's own columns.
+    this.divisions = this.colourings.slice(0, data.divisions);
+    [this.colouring, this.groups] = [this.divisions[0], this.divisions.at(-1)];
     this.webgl = this.ids.length > MOST_IN_SVG && !!element("canvas").getContext("webgl");
     this.plot = byId("map");
     this.view = null; // [[left, right], [bottom, top]], when zoomed in
@@ -95,8 +97,10 @@ class NodeMap {
       this.showLegend();
       this.draw();
     };
-    document.querySelectorAll("#members td:first-child").forEach((cell, group) => {
-      cell.prepend(swatch(colourOf(this.groups, group)));
+    document.querySelectorAll(".members").forEach((table) => {
+      table.querySelectorAll("td:first-child").forEach((cell, code) => {
+        cell.prepend(swatch(colourOf(this.groups, code)));
+      });
     });
   }
 

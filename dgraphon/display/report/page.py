@@ -32,14 +32,22 @@ class Readings(NamedTuple):
     bounded: tuple[Array, Array] | None = None  # radii, and lower bounds
 
 
-def page(result: Findings, read: Readings, own: metadata.Metadata | None = None) -> str:
+def page(
+    result: Findings, read: Readings, labels: Array | None, own: metadata.Metadata | None = None
+) -> str:
+    """`labels` are the groups to show: those that were found, or another number of them."""
     found, radius = result.structure, cell_radius(result)
     data: dict[str, Any] = {"figures": _figures(result, read), "map": None}
-    members = None
-    if found is not None and found.groups.max() >= 0:
-        ids = result.node_ids[result.side.start : result.side.stop]
-        data["map"] = node_map(found, ids, read.edges, own)
-        members = groups.table(found, ids, read.degrees, own)
+    members = {}
+    if found is not None and labels is not None and labels.max() >= 0:
+        ids, divisions = result.side_ids, groups.divisions(labels, found.embedding)
+        data["map"] = node_map(found.embedding, divisions, ids, read.edges, own)
+        for division in divisions if labels.max() > 0 else ():
+            noun = division.noun
+            members[noun] = groups.table(division, found.embedding, ids, read.degrees, own)
+            if read.links is not None:
+                heat = figures.links_heat_map(division.links(read.links), division.names, noun)
+                data["figures"]["links" if division is divisions[0] else "group-links"] = heat
     template = environment(__package__).get_template("page.html")
     return template.render(
         lopsided=summaries.lopsided,
@@ -49,6 +57,7 @@ def page(result: Findings, read: Readings, own: metadata.Metadata | None = None)
         summary=summaries.summarise_result(result),
         paper=minkowski.summarise(result),
         figures=data["figures"],
+        has_map=data["map"] is not None,
         members=members,
         own=own and metadata.summarise(own),
         radius=radius,
@@ -70,8 +79,6 @@ def _figures(result: Findings, read: Readings) -> dict[str, figures.Figure]:
         made["profile"] = figures.line_chart(charts.latent_profile(result.structure.latent))
     if max(result.dimension.reading_radii, default=0) > 0:
         made["minkowski"] = figures.line_chart(charts.minkowski_profile(result.dimension))
-    if read.links is not None and len(read.links) > 1:
-        made["links"] = figures.links_heat_map(read.links)
     if read.model is not None and len(read.model.sizes) <= _MOST_MAPPED_CELLS:
         made["blocks"] = figures.block_heat_map(read.model.probabilities)
     return made
