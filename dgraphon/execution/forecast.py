@@ -10,7 +10,7 @@ from dataclasses import dataclass
 from dgraphon.common import round_up
 
 # Steps that end their phase, so that their pace tells all that is left of it.
-_LAST_STEPS = ("gram-tiles", "gram-paths", "neighbors-1-search")
+_LAST_STEPS = ("gram-tiles", "gram-columns", "neighbors-1-search")
 # Any other step may have more behind it: this share of the time that its phase has taken, and this
 # share of the time by which it has overrun.
 _UNSEEN, _UNSEEN_LATE = 0.05, 0.3

@@ -164,11 +164,35 @@ def count_overlaps(rows: Lists, sets: Lists, out: Array) -> None:
 
 
 @tight_kernel
-def copy_lists(lists: Lists, wanted: Array, out: Array) -> None:
-    """Put in `out`, end to end, the lists that are wanted[list]."""
-    (starts, items), to = lists, 0
-    for k in range(len(wanted)):
-        if wanted[k]:
-            for at in range(item(starts, k), item(starts, k + 1)):
-                put(out, to, item(items, at))
-                to += 1
+def copy_lists(lists: Lists, places: Array, lowest: int, out: Lists) -> None:
+    """Copy list k to list (places[k] − lowest) of `out`, if that exists and has room for it."""
+    for k in range(len(places)):
+        place, at = item(places, k) - lowest, item(lists.starts, k)
+        if 0 <= place < len(out.starts) - 1:
+            for to in range(item(out.starts, place), item(out.starts, place + 1)):
+                put(out.items, to, item(lists.items, at))
+                at += 1
+
+
+@tight_kernel
+def name_columns(rows: Lists, table: Array, heights: Array, most: int, named: Array) -> int:
+    """Mark the columns of the nodes in table[line, any], line by line, within `most` entries.
+
+    Returns the number of lines, which is 1 at least.
+    """
+    (starts, items), width, total = rows, table.shape[1], 0
+    for line in range(len(table)):
+        for marking in range(2):
+            added = 0
+            for node in range(line * width, (line + 1) * width):
+                for at in range(
+                    item(starts, item(table, node)), item(starts, item(table, node) + 1)
+                ):
+                    column = item(items, at)
+                    if not item(named, column):
+                        added += item(heights, column)
+                        put(named, column, marking)
+            if line and total + added > most:
+                return line
+        total += added
+    return len(table)

@@ -2,7 +2,7 @@
 
 A node's *peaks* are the highest counts in its row of G off the diagonal, in falling order, each as
 count << 39 | cheapness << 32 | column. Of equal counts, the columns with the fewest paths come
-first. p(i) is the highest count. A *key* is f << 32 | j, or a lower bound on it.
+first. p(i) is the highest count. A *key* is f << 32 | j's id, or a lower bound on it.
 """
 
 from dgraphon.common import Array
@@ -84,16 +84,16 @@ def bound_by_peak(peak: int, own_height: int, i: int, own: Array) -> int:
 
 
 @inner_kernel
-def bound_by_peaks(peaks: Array, own: Array, i: int, key: int, limit: int) -> int:
+def bound_by_peaks(peaks: Array, own: Array, i: int, j: int, key: int, limit: int) -> int:
     """Raise a pair's key by j's peaks: by all of them, unless it reaches the limit."""
-    j, bound, width = key & INDEX, key >> 32, peaks.shape[1]
+    bound, width = key >> 32, peaks.shape[1]
     for line in range(0, width, _LINE):
         for t in range(line, line + _LINE):
             found = bound_by_peak(item(peaks, j * width + t), height(peaks, i, t), i, own)
             bound = max(bound, found)
-        if bound << 32 | j >= limit:
+        if bound << 32 | key & INDEX >= limit:
             break
-    return bound << 32 | j
+    return bound << 32 | key & INDEX
 
 
 @inner_kernel
@@ -116,12 +116,12 @@ def set_marks(rows: Lists, peaks: Array, i: int, used: int, on: bool, marks: Arr
 
 
 @inner_kernel
-def bound_by_marks(rows: Lists, peaks: Array, i: int, used: int, key: int, marks: Array) -> int:
-    """Raise a pair's key by i's peaks, against j's counts in those columns.
+def bound_by_marks(rows: Lists, peaks: Array, i: int, j: int, used: int, marks: Array) -> int:
+    """What i's peaks say of f(i,j), against j's counts in those columns.
 
     `marks` ends with room for one vector.
     """
-    j, bound, spare = key & INDEX, key >> 32, len(marks) - LANES
+    bound, spare = 0, len(marks) - LANES
     counts = splat(0, load(marks, spare))
     for at in range(item(rows.starts, j), item(rows.starts, j + 1)):
         counts = add_mask(counts, item(marks, item(rows.items, at)))
@@ -130,4 +130,4 @@ def bound_by_marks(rows: Lists, peaks: Array, i: int, used: int, key: int, marks
         peak = item(peaks, i * peaks.shape[1] + t)
         difference = abs((peak >> COUNT_SHIFT) - item(marks, spare + t))
         bound = max(bound, difference * (peak & INDEX != j))
-    return bound << 32 | j
+    return bound

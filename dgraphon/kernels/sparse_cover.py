@@ -2,7 +2,7 @@
 
 At threshold t, the ball of j holds its *base*, every i with q(i) + q(j) ≤ t, and its *exceptions*,
 which are brought in by G[i,j] > 0. A gain is a prefix sum over the uncovered nodes by q, plus a
-count of exceptions that is lowered as nodes are covered. A *key* is gain << 32 | INDEX − centre.
+count of exceptions that is lowered as nodes are covered. A *key* is gain << 32 | INDEX − id.
 
 A node is *high* at t if it lies in no base. The first ball covers most other nodes, so what is left
 are pairs with a high node. They are few where the graph has a geometry, and are then kept in *near
@@ -30,6 +30,7 @@ _distance = inner_kernel(distance)
 class Levels(NamedTuple):
     """The balls at several thresholds."""
 
+    ids: Array  # [node], uint32
     norms: Array  # [node], uint32
     weights: Array  # [node], uint32: how many nodes it stands for
     thresholds: Array  # [level], ascending
@@ -63,6 +64,8 @@ class Source(NamedTuple):
 class Greedy(NamedTuple):
     """The state of one cover."""
 
+    ids: Array  # [node]
+    by_id: Array  # [id], its node
     weights: Array  # [node]
     uncovered: Array  # [node], its weight, or 0 once covered
     gains: Array  # [node], the uncovered weight of its exceptions; too high while nodes are pending
@@ -72,14 +75,14 @@ class Greedy(NamedTuple):
     up_to: Array  # [q], room for its running sum
     heap: Array  # [block], a max-heap of upper bounds on each block's best key
     covered: Array  # [node], room for those that one ball covers
-    picks: Array  # [node], out
+    picks: Array  # [node], out: ids
     pending: Array  # [node], out: covered, but their lists were not held to lower the gains
 
 
 @tight_kernel
 def survey_rows(paths: Paths, nodes: Array, levels: Levels, row: Row, out: Survey) -> int:
     """Raise the first keys by these nodes' balls, and write their near lists; return the length."""
-    norms, weights, thresholds, below, up_to, least_norm = levels
+    ids, norms, weights, thresholds, below, up_to, least_norm = levels
     first_keys, near, sizes, served, steps = out
     entering, leaving, lengths = steps[0], steps[1], steps[2]
     last, written = len(below) - 1, 0
@@ -114,7 +117,7 @@ def survey_rows(paths: Paths, nodes: Array, levels: Levels, row: Row, out: Surve
             entering[r] = leaving[r] = 0
             room = min(item(thresholds, r) - norm, len(up_to) - 1)
             gain = exceptions + (item(up_to, room) if room >= 0 else 0)
-            put(first_keys, r, max(item(first_keys, r), gain << 32 | INDEX - j))
+            put(first_keys, r, max(item(first_keys, r), gain << 32 | INDEX - item(ids, j)))
     return written
 
 
@@ -171,16 +174,32 @@ def _base(up_to: Array, room: int) -> int:
 
 
 @inner_kernel
-def _best_of_block(gains: Array, norms: Array, up_to: Array, threshold: int, first: int) -> int:
-    key = 0
+def _best_of_block(state: Greedy, norms: Array, threshold: int, first: int) -> int:
+    ids, gains, up_to, key = state.ids, state.gains, state.up_to, 0
     if len(up_to) and item(up_to, len(up_to) - 1):
         for j in range(first, min(first + BLOCK, len(gains))):
             gain = item(gains, j) + _base(up_to, threshold - item(norms, j))
-            key = max(key, gain << 32 | INDEX - j)
+            key = max(key, gain << 32 | INDEX - item(ids, j))
     else:
         for j in range(first, min(first + BLOCK, len(gains))):
-            key = max(key, item(gains, j) << 32 | INDEX - j)
+            key = max(key, item(gains, j) << 32 | INDEX - item(ids, j))
     return key
+
+
+@inner_kernel
+def _fetch_next_blocks(source: Source, state: Greedy) -> None:
+    """Ask the memory for the blocks that come after the best. Each step needs the one before."""
+    heap, by_id = state.heap, state.by_id
+    for at in range(3, min(7, len(heap))):
+        prefetch(by_id, INDEX - (item(heap, at) & INDEX))
+    for at in range(1, min(3, len(heap))):
+        j = item(by_id, INDEX - (item(heap, at) & INDEX))
+        prefetch(source.near.starts, j)
+        prefetch(source.listed, j)
+        prefetch(state.uncovered, j)
+        for line in range(j // BLOCK * BLOCK, j // BLOCK * BLOCK + BLOCK + 1, 16):
+            prefetch(state.gains, line)
+            prefetch(state.ids, line)
 
 
 @inner_kernel
@@ -194,18 +213,18 @@ def _accumulate(values: Array, out: Array) -> None:
 @tight_kernel
 def pick_centers(source: Source, state: Greedy) -> tuple[int, int]:
     """Pick until all is covered or the best ball is not held; count the picks and the pending."""
-    weights, uncovered, gains, slack, low, by_norm, up_to, heap, covered, picks, pending = state
+    weights, uncovered, gains, slack, low, by_norm, up_to, heap, covered, picks, pending = state[2:]
     norms, threshold, members = source.norms, source.threshold, source.row.nodes
     picked = waiting = passed = 0
     _accumulate(by_norm, up_to)
     while item(heap, 0) >> 32:
         top = item(heap, 0)
-        first = (INDEX - (top & INDEX)) // BLOCK * BLOCK
-        key = _best_of_block(gains, norms, up_to, threshold, first)
+        j = item(state.by_id, INDEX - (top & INDEX))
+        _fetch_next_blocks(source, state)
+        key = _best_of_block(state, norms, threshold, j // BLOCK * BLOCK)
         if key < top:
             replace_top(heap, 0, len(heap), key)
             continue
-        j = INDEX - (key & INDEX)
         if not item(source.listed, j) | item(source.paths.held, j):
             break
         room, size = threshold - item(norms, j), 0
@@ -220,7 +239,7 @@ def pick_centers(source: Source, state: Greedy) -> tuple[int, int]:
             put(slack, j, item(slack, j) + (key >> 32) - gain)
             put(gains, j, item(gains, j) - (key >> 32) + gain)
             continue
-        put(picks, picked, j)
+        put(picks, picked, item(state.ids, j))
         picked += 1
         while passed < len(low) and item(norms, item(low, passed)) <= room:
             put(covered, size, item(low, passed))

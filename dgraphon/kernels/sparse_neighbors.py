@@ -33,11 +33,13 @@ _FIRST_GROUP, _LAST_GROUP = 3, 64
 class Landscape(NamedTuple):
     """What is known of every node."""
 
+    ids: Array  # [node]
+    by_id: Array  # [id], its node
     peaks: Array  # [node, rank]
     summits: Array  # [node], its first peak, apart so that more of them stay in the cache
     paths: Array  # [node], its paths of two edges
-    owners: Lists  # per node k, the nodes whose first peak lies in column k, ascending
-    first_low: Array  # [count], the first node whose p is no higher
+    owners: Lists  # per node k, the ids whose first peak lies in column k, ascending
+    first_low: Array  # [count], the first id whose p is no higher
 
 
 class Queries(NamedTuple):
@@ -56,7 +58,8 @@ class Room(NamedTuple):
 
     own: Row
     other: Row
-    column: Array  # [node], the anchor's nonzeros as G[j, anchor] << 32 | j, highest counts first
+    column: Array  # [node], the anchor's nonzeros as j's id << 32 | j, highest counts first
+    counts: Array  # [node], G[j, anchor] for each of those
     ends: Array  # [count], where in `column` the counts as high as that end
     bitmap: Array  # [node / 64], zeros
     waiting: Array  # [node + 1], keys
@@ -79,7 +82,7 @@ class _Scan(NamedTuple):
     common: int  # G[i, anchor], or 0
     floor: int
     length: int  # of the column
-    ascending: bool  # whether its equal counts are in order
+    ascending: bool  # whether its equal counts are in the order of their ids
 
 
 @tight_kernel
@@ -98,14 +101,14 @@ def search(paths: Paths, known: Landscape, queries: Queries, room: Room, later: 
         size = count_row(paths, i, room.own)
         if best[a] == UNKNOWN:
             best[a] = _first_guess(known, i)
-            commons[a] = item(room.own.counts, best[a] & INDEX)
+            commons[a] = item(room.own.counts, item(known.by_id, best[a] & INDEX))
         if anchors[a] == NO_ANCHOR:
             listed, ascending, count = NO_ANCHOR, False, 0
             length = _list_ties(known, i, size, best[a], room)
         elif k != listed:
             shared = following > a and anchors[following] & INDEX == k
             listed, ascending = k, shared and 4 * item(known.paths, k) > len(room.bitmap)
-            length = _list_column(paths, k, ascending, room)
+            length = _list_column(paths, known, k, ascending, room)
         scan = _Scan(i, count, floors[a], length, ascending)
         postponed = _try_candidates(paths, known, queries, a, scan, room, later, postponed)
         clear_row(room.own, size)
@@ -134,25 +137,25 @@ def _try_candidates(
     # A search that may be cut short must meet its keys in order, so it has a single group.
     at, group = 0, len(waiting) if quota else _FIRST_GROUP
     # Column k says nothing about the pair (i, k), which is a candidate too.
-    put(waiting, 0, scan.floor << 32 | queries.anchors[a] & INDEX)
     gathered = int(scan.common > 0)
+    if gathered:
+        put(waiting, 0, scan.floor << 32 | item(known.ids, queries.anchors[a] & INDEX))
     while (at < scan.length or gathered) and queries.frontiers[a] == FINISHED:
         at, gathered = _gather(known, scan, limit, room, at, gathered, group)
         group, kept = min(2 * group, _LAST_GROUP), 0
         for w in range(gathered):
-            key = bound_by_peaks(peaks, own, i, item(waiting, w), limit)
+            key = item(waiting, w)
+            key = bound_by_peaks(peaks, own, i, item(known.by_id, key & INDEX), key, limit)
             put(waiting, kept, key)
             kept += (frontier <= key) & (key < limit)
         gathered, marked = kept, False
         while gathered:
             if has_marks and not marked:
-                gathered, marked = (
-                    _raise_by_marks(paths.rows, peaks, i, used, limit, room, gathered),
-                    True,
-                )
+                gathered = _raise_by_marks(paths.rows, known, i, used, limit, room, gathered)
+                marked = True
                 continue
             lowest = _lowest(waiting, gathered)
-            j, bound = lowest & INDEX, lowest >> 32
+            j, bound = item(known.by_id, lowest & INDEX), lowest >> 32
             # No count that the bounds have not seen is large enough to raise them.
             unseen = max(height(peaks, i, last if marked else 0), height(peaks, j, last))
             if unseen <= bound:
@@ -163,8 +166,10 @@ def _try_candidates(
                     has_marks = True
                     set_marks(paths.rows, peaks, i, used, has_marks, room.marks)
                     continue
-                beaten = (limit >> 32) + (j < limit & INDEX)
-                key = proxy(paths, i, j, bound, beaten, room.other, room.tall) << 32 | j
+                beaten = (limit >> 32) + (lowest & INDEX < limit & INDEX)
+                key = (
+                    proxy(paths, i, j, bound, beaten, room.other, room.tall) << 32 | lowest & INDEX
+                )
             elif quota:
                 put(later.pairs, postponed, a << 32 | j)
                 put(later.commons, postponed, item(own, j))
@@ -187,33 +192,38 @@ def _gather(
     """Move along the column until a group of keys waits; return the place and their number."""
     column, own, i, p = room.column, room.own.counts, scan.i, height(known.peaks, scan.i, 0)
     while at < scan.length and gathered < group:
-        value = item(column, at) >> 32
+        value = item(room.counts, at) if scan.common else 0
         end = item(room.ends, value) if value else scan.length
         bound = max(scan.floor, abs(value - scan.common))
         while at < end and gathered < group:
-            j = item(column, at) & INDEX
-            if bound << 32 | j * scan.ascending >= limit:
+            j, its_id = item(column, at) & INDEX, item(column, at) >> 32
+            if bound << 32 | its_id * scan.ascending >= limit:
                 at = end
                 break
             prefetch(known.summits, item(column, min(at + 12, end - 1)) & INDEX)
-            key = max(bound, bound_by_peak(item(known.summits, j), p, i, own)) << 32 | j
+            key = max(bound, bound_by_peak(item(known.summits, j), p, i, own)) << 32 | its_id
             put(room.waiting, gathered, key)
             at, gathered = at + 1, gathered + ((key < limit) & (j != i))
     for w in range(gathered):
-        prefetch(known.peaks, (item(room.waiting, w) & INDEX) * known.peaks.shape[1])
+        j = item(known.by_id, item(room.waiting, w) & INDEX)
+        prefetch(known.peaks, j * known.peaks.shape[1])
     return at, gathered
 
 
 @inner_kernel
 def _raise_by_marks(
-    rows: Lists, peaks: Array, i: int, used: int, limit: int, room: Room, gathered: int
+    rows: Lists, known: Landscape, i: int, used: int, limit: int, room: Room, gathered: int
 ) -> int:
     """Raise the waiting keys by i's peaks; return how many stay below the limit."""
     waiting, kept = room.waiting, 0
     for w in range(gathered):
-        prefetch(rows.items, item(rows.starts, item(waiting, w) & INDEX))
+        prefetch(rows.items, item(rows.starts, item(known.by_id, item(waiting, w) & INDEX)))
     for w in range(gathered):
-        key = bound_by_marks(rows, peaks, i, used, item(waiting, w), room.marks)
+        key = item(waiting, w)
+        j = item(known.by_id, key & INDEX)
+        key = max(
+            key, bound_by_marks(rows, known.peaks, i, j, used, room.marks) << 32 | key & INDEX
+        )
         put(waiting, kept, key)
         kept += key < limit
     return kept
@@ -238,20 +248,20 @@ def _keep_between(keys: Array, count: int, low: int, high: int) -> int:
 
 
 @inner_kernel
-def _list_column(paths: Paths, anchor: int, ascending: bool, room: Room) -> int:
+def _list_column(paths: Paths, known: Landscape, anchor: int, ascending: bool, room: Room) -> int:
     """Fill the room's column and ends; return its size. Equal counts are `ascending`, if asked."""
     (counts, nodes), column, ends, bitmap = room.other, room.column, room.ends, room.bitmap
     size = count_row(paths, anchor, room.other)
     if ascending:
         for at in range(size):
-            j = item(nodes, at)
-            put(bitmap, j >> 6, item(bitmap, j >> 6) | 1 << (j & 63))
+            its_id = item(known.ids, item(nodes, at))
+            put(bitmap, its_id >> 6, item(bitmap, its_id >> 6) | 1 << (its_id & 63))
         at = 0
         for w in range(len(bitmap)):
             word = item(bitmap, w)
             put(bitmap, w, 0)
             while word:
-                put(nodes, at, 64 * w + lowest_bit(word))
+                put(nodes, at, item(known.by_id, 64 * w + lowest_bit(word)))
                 at, word = at + 1, word & word - 1
     degree = item(paths.rows.starts, anchor + 1) - item(paths.rows.starts, anchor)
     for count in range(degree + 1):
@@ -267,7 +277,8 @@ def _list_column(paths: Paths, anchor: int, ascending: bool, room: Room) -> int:
         j = item(nodes, at)
         count = item(counts, j)
         put(counts, j, 0)
-        put(column, item(ends, count), count << 32 | j)
+        put(column, item(ends, count), item(known.ids, j) << 32 | j)
+        put(room.counts, item(ends, count), count)
         put(ends, count, item(ends, count) + 1)
     return size
 
@@ -276,9 +287,10 @@ def _list_column(paths: Paths, anchor: int, ascending: bool, room: Room) -> int:
 def _first_guess(known: Landscape, i: int) -> int:
     """f(i,j) ≤ max(p(i), p(j)): the key of the first other node whose p is no higher, if any."""
     p = height(known.peaks, i, 0)
-    for j in range(item(known.first_low, p), len(known.summits)):
+    for its_id in range(item(known.first_low, p), len(known.ids)):
+        j = item(known.by_id, its_id)
         if j != i and item(known.summits, j) >> COUNT_SHIFT <= p:
-            return p << 32 | j
+            return p << 32 | its_id
     return _NO_LIMIT
 
 
@@ -292,15 +304,16 @@ def _list_ties(known: Landscape, i: int, size: int, best: int, room: Room) -> in
     before = best & INDEX if best >> 32 == p else len(known.peaks)
     if before <= size or best >> 32 > p:
         # So few come before the best that all are tried; or no node has so low a p as this one.
-        for j in range(before):
-            put(room.column, j, j)
+        for its_id in range(before):
+            put(room.column, its_id, its_id << 32 | item(known.by_id, its_id))
         return before
     put(room.own.nodes, size, i)
     for a in range(size + 1):
         k = item(room.own.nodes, a)
         for at in range(item(starts, k), item(starts, k + 1)):
-            if item(owners, at) >= before:
+            its_id = item(owners, at)
+            if its_id >= before:
                 break
-            put(room.column, found, item(owners, at))
+            put(room.column, found, its_id << 32 | item(known.by_id, its_id))
             found += 1
     return found

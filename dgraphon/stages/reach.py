@@ -9,10 +9,11 @@ from dgraphon.execution.runner import Runner, Task
 from dgraphon.kernels.distance import distance
 from dgraphon.kernels.paths import count_row, new_row
 from dgraphon.stages.gram import choose_pivots, pivot_columns
+from dgraphon.stages.locality import stable_order
 from dgraphon.stages.products import batches
 from dgraphon.stages.records import collect, keyed, share, shared
 from dgraphon.stages.selection import Selection
-from dgraphon.stages.sparse.lists import PathSource
+from dgraphon.stages.sparse.source import PathSource
 
 _ROWS_AT_ONCE = 4096
 
@@ -46,7 +47,8 @@ def _by_columns(task: Task) -> _Reach:
 
 def _by_paths(task: Task) -> _Reach:
     (pivots, norms), source = shared(task, task.stage, _Pivots), PathSource(task)
-    highest, row, farthest = np.argsort(-norms), new_row(source.size), []
+    pivots, norms = source.by_id[pivots], norms[source.ids]
+    highest, row, farthest = stable_order(norms)[::-1], new_row(source.size), []
     for batch, paths in source.each(pivots):
         for pivot in pivots[batch].tolist():
             size = count_row(paths, pivot, row)

@@ -5,6 +5,7 @@ are short. Each threshold is then covered by sequential greedy, in one task. A n
 visited twice: to count it in the gains, and to take it out again.
 """
 
+from collections.abc import Iterator
 from functools import cached_property
 from typing import NamedTuple
 
@@ -14,12 +15,14 @@ from dgraphon.common import Array, ceil_div
 from dgraphon.execution.runner import Runner, Task
 from dgraphon.kernels import sparse_cover as kernels
 from dgraphon.kernels.heap import INDEX
-from dgraphon.kernels.paths import Lists, new_row
+from dgraphon.kernels.paths import Lists, Paths, new_row
 from dgraphon.kernels.sparse_cover import BLOCK, MAX_LEVELS, Greedy, Levels, Source, Survey
 from dgraphon.planning.tiling import NEAR_PER_EDGE, NEAR_PER_NODE
+from dgraphon.stages.blocked import BlockedLists
 from dgraphon.stages.products import fitting
 from dgraphon.stages.records import collect, keyed, save, share, shared
-from dgraphon.stages.sparse.lists import BlockedLists, Items, PathSource
+from dgraphon.stages.sparse.lists import node_ids
+from dgraphon.stages.sparse.source import PathSource
 from dgraphon.storage.graph import offsets
 
 
@@ -35,17 +38,21 @@ class _Covers(NamedTuple):
 
 
 def find_covers(runner: Runner, norms: Array, weights: Array, thresholds: Array) -> list[Array]:
-    """The centres for each ascending threshold. Node i stands for weights[i] nodes."""
-    groups = np.array_split(thresholds, ceil_div(len(thresholds), MAX_LEVELS))
-    return [cover for group in groups for cover in _cover(runner, _levels(norms, weights, group))]
+    """The centres for each ascending threshold, all by id. Id i stands for weights[i] nodes."""
+    ids, groups = (
+        node_ids(runner),
+        np.array_split(thresholds, ceil_div(len(thresholds), MAX_LEVELS)),
+    )
+    levels = (_levels(ids, norms[ids], weights[ids], group) for group in groups)
+    return [cover for some in levels for cover in _cover(runner, some)]
 
 
-def _levels(norms: Array, weights: Array, thresholds: Array) -> Levels:
+def _levels(ids: Array, norms: Array, weights: Array, thresholds: Array) -> Levels:
     distances = np.arange(min(thresholds[-1], 2 * norms.max()) + 2)
     below = np.searchsorted(thresholds, distances).astype(np.uint8)
     up_to = np.bincount(norms, weights).cumsum().astype(np.int64)
     norms, weights = norms.astype(np.uint32), weights.astype(np.uint32)
-    return Levels(norms, weights, thresholds, below, up_to, int(norms.min()))
+    return Levels(ids, norms, weights, thresholds, below, up_to, int(norms.min()))
 
 
 def _cover(runner: Runner, levels: Levels) -> list[Array]:
@@ -72,7 +79,7 @@ def _survey(task: Task) -> _Surveyed:
     for batch, paths in source.each(nodes):
         out = Survey(first_keys, near[written:], sizes[batch], served[batch], steps)
         written += kernels.survey_rows(paths, nodes[batch], levels, row, out)
-    save(task, "items", Items(near[:written]))
+    save(task, task.index, Lists(offsets(sizes), near[:written]))
     return _Surveyed(first_keys, sizes, served)
 
 
@@ -95,8 +102,9 @@ class _Balls:
         # The near lists serve most nodes at most thresholds, so they have the first claim.
         self._room = min(total, task.tiling.held_entries * 3 // 4)
         self._is_whole = total == self._room
-        self._paths = PathSource(task, task.tiling.held_entries - self._room)
-        self._near = BlockedLists(task, survey, self.sizes, self._paths.cuts)
+        self._task, self._paths = task, PathSource(task, task.tiling.held_entries - self._room)
+        self._near = BlockedLists(survey, tuple(self._paths.cuts.tolist()), task.tiling.parts)
+        self.by_id = self._paths.by_id
         self._row = new_row(self._paths.size)
         self.is_whole = self._is_whole and self._paths.is_whole
 
@@ -108,27 +116,40 @@ class _Balls:
         return np.where(usable[nodes], listed, self._paths.shares(nodes))
 
     def hold(self, nodes: Array, usable: Array, level: int) -> Source:
+        return self._source(self._paths.hold(nodes[~usable[nodes]]), nodes, usable, level)
+
+    def each(self, nodes: Array, usable: Array, level: int) -> Iterator[tuple[Array, Source]]:
+        """The nodes in batches, in the order that reads the fewest blocks."""
+        nodes = np.sort(nodes)
+        listed, others = nodes[usable[nodes]], nodes[~usable[nodes]]
+        for batch in fitting(self.shares(listed, usable)):
+            yield listed[batch], self.hold(listed[batch], usable, level)
+        for batch, paths in self._paths.each(others):
+            yield others[batch], self._source(paths, others[batch], usable, level)
+
+    def _source(self, paths: Paths, nodes: Array, usable: Array, level: int) -> Source:
         if self._is_whole:
             near, listed = self._all_near, usable
         else:
             listed = np.zeros_like(usable)
             listed[nodes] = usable[nodes]
-            near = self._near.hold(listed)
-        paths, threshold = self._paths.hold(nodes[~usable[nodes]]), self.levels.thresholds[level]
-        return Source(paths, near, listed, self.levels.norms, int(threshold), level, self._row)
+            near = self._near.hold(self._task, self.sizes, listed)
+        threshold = int(self.levels.thresholds[level])
+        return Source(paths, near, listed, self.levels.norms, threshold, level, self._row)
 
     @cached_property
     def _all_near(self) -> Lists:
-        return self._near.hold()
+        return self._near.hold(self._task, self.sizes)
 
 
-def _greedy(balls: _Balls, level: int, first: int) -> Array:
+def _greedy(balls: _Balls, level: int, first_id: int) -> Array:
     """The centres at one level, given the first."""
-    norms, weights, thresholds, *_, least_norm = balls.levels
-    threshold, size, picks = int(thresholds[level]), len(norms), [np.array([first], np.uint32)]
+    ids, norms, weights, thresholds, *_, least_norm = balls.levels
+    threshold, size, first = int(thresholds[level]), len(norms), int(balls.by_id[first_id])
+    picks = [np.array([first_id], np.uint32)]
     uncovered = weights * (norms > threshold - int(norms[first]))
     if uncovered.any():
-        source = balls.hold(picks[0], np.zeros(size, bool), level)
+        source = balls.hold(np.array([first]), np.zeros(size, bool), level)
         uncovered[source.row.nodes[: kernels.list_exceptions(source, first)]] = 0
         del source
     pending, sign = np.flatnonzero(uncovered).astype(np.uint32), 1
@@ -140,6 +161,8 @@ def _greedy(balls: _Balls, level: int, first: int) -> Array:
     by_norm = np.bincount(norms[low], weights[low]).astype(np.int64)
     gains, slack = np.zeros((2, size), np.uint32)
     state = Greedy(
+        ids,
+        balls.by_id,
         weights,
         uncovered,
         gains,
@@ -151,11 +174,11 @@ def _greedy(balls: _Balls, level: int, first: int) -> Array:
         *np.empty((3, size + 1), np.uint32),
     )
     while uncovered.any():
-        for batch in fitting(balls.shares(pending, usable)):
-            source = balls.hold(pending[batch], usable, level)
-            kernels.add_gains(source, pending[batch], weights, sign, gains)
+        for nodes, source in balls.each(pending, usable, level):
+            kernels.add_gains(source, nodes, weights, sign, gains)
         source = balls.hold(_likely_centers(balls, state, usable, threshold), usable, level)
-        state.heap[:] = (1 << 62) + INDEX - np.arange(0, size, BLOCK)
+        # Each block starts with a bound that no gain reaches, in falling order.
+        state.heap[:] = ((1 << 30) - np.arange(len(state.heap))) << 32 | INDEX - ids[::BLOCK]
         picked, waiting = kernels.pick_centers(source, state)
         picks.append(state.picks[:picked].copy())
         pending, sign = state.pending[:waiting], -1
@@ -171,5 +194,6 @@ def _likely_centers(balls: _Balls, state: Greedy, usable: Array, threshold: int)
     room = threshold + 1 - balls.levels.norms.astype(np.int64)
     gains = state.gains + offsets(state.by_norm).take(room, mode="clip")
     (useful,) = np.nonzero(gains)
-    ranked = INDEX - (np.sort(gains[useful] << 32 | INDEX - useful)[::-1] & INDEX)
+    keys = np.sort(gains[useful] << 32 | INDEX - state.ids[useful])[::-1]
+    ranked = state.by_id[INDEX - (keys & INDEX)]
     return np.asarray(ranked[next(fitting(balls.shares(ranked, usable)))])

@@ -1,62 +1,87 @@
-"""The analysed rows of A and their transpose, in blocks; and holding as much of them as fits."""
+"""The analysed rows of A and their transpose, numbered in a local order, in scratch."""
 
-import itertools
-from collections.abc import Iterator
-from functools import cached_property
 from typing import NamedTuple
 
 import numpy as np
 
-from dgraphon.common import Array
+from dgraphon.common import Array, ceil_div, round_up
 from dgraphon.execution.runner import Runner, Task
-from dgraphon.kernels.paths import (
-    Lists,
-    Paths,
-    copy_lists,
-    count_items,
-    sum_over_lists,
-    transpose,
-)
-from dgraphon.stages.products import fitting
-from dgraphon.stages.records import collect, joined, load, save, share, shared
+from dgraphon.kernels.paths import Lists, count_items, sum_over_lists, transpose
+from dgraphon.stages.blocked import BlockedLists
+from dgraphon.stages.locality import inverse, local_order
+from dgraphon.stages.records import collect, joined, save, share, shared
 from dgraphon.stages.selection import Selection
 from dgraphon.storage.graph import offsets
 
-_ROWS, _COLUMNS, _PATHS = "gram-rows", "gram-columns", "gram-paths"
+_STORED, _ORDER, _ROWS, _COLUMNS = "gram-rows", "gram-order", "gram-paths", "gram-columns"
 TWINS = "twins"
-# A node costs about as much as this many paths, besides its own.
-_NODE_PATHS = 100
+_BLOCK_ITEMS = 1 << 20
 
 
-class Items(NamedTuple):
-    """One block of lists, end to end."""
+class _Stored(NamedTuple):
+    """By id."""
 
-    items: Array
-
-
-class Sizes(NamedTuple):
-    sizes: Array
-
-
-class _Layout(NamedTuple):
     nodes: Array  # in the graph
     degrees: Array
-    row_cuts: Array  # [part + 1], where each block starts
-    column_cuts: Array
+
+
+class _Tallest(NamedTuple):
+    heights: Array  # [column of the graph], at most
+
+
+class _Order(NamedTuple):
+    ids: Array  # [node]
+    heights: Array  # [column]
+    columns: Array  # [column of the graph], its new number
+
+
+class _Paths(NamedTuple):
+    paths: Array
+
+
+class Layout(NamedTuple):
+    ids: Array  # [node]
+    degrees: Array  # [node]
+    paths: Array  # [node], of two edges
+    heights: Array  # [column]
+    row_bounds: Array  # of the blocks
+    column_bounds: Array
+
+    @classmethod
+    def of(cls, task: Task) -> "Layout":
+        return shared(task, _COLUMNS, cls)
+
+    def rows(self, parts: int) -> BlockedLists:
+        return BlockedLists(_ROWS, tuple(self.row_bounds.tolist()), parts)
+
+    def columns(self, parts: int) -> BlockedLists:
+        return BlockedLists(_COLUMNS, tuple(self.column_bounds.tolist()), parts)
 
 
 def list_paths(runner: Runner, selection: Selection) -> None:
     """Leave in scratch what `PathSource` reads."""
     kept, graph, parts = selection.twins.kept, runner.graph, runner.tiling.parts
     nodes, degrees = (x[kept].astype(np.uint32) for x in (selection.rows, selection.degrees))
-    # No column is taller than the degree of its node.
-    tallest = np.resize(np.minimum(graph.degrees, len(kept)), selection.columns.stop)
-    tallest[: selection.columns.start] = 0
-    share(runner, _ROWS, _Layout(nodes, degrees, cut(degrees, parts), cut(tallest, parts)))
+    stored = BlockedLists(_STORED, _block_bounds(degrees, parts), parts)
+    share(runner, _STORED, _Stored(nodes, degrees))
     share(runner, TWINS, selection.twins)
-    runner.run(_ROWS, _list_rows)
-    share(runner, _COLUMNS, joined(collect(runner, _COLUMNS, Sizes, _list_columns)))
-    share(runner, _PATHS, joined(collect(runner, _PATHS, Sizes, _count_paths)))
+    # No column is taller than the degree of its node.
+    share(runner, _ORDER, _Tallest(np.resize(graph.degrees.astype(np.uint32), graph.n_columns)))
+    runner.run(_STORED, _list_rows, stored)
+    (order,) = collect(runner, _ORDER, _Order, _find_order, stored, tasks=1)
+    share(runner, _ROWS, order)
+    degrees = degrees[order.ids]
+    rows = BlockedLists(_ROWS, _block_bounds(degrees, parts), parts)
+    (paths,) = joined(collect(runner, _ROWS, _Paths, _renumber, stored, rows))
+    runner.release(_STORED)
+    bounds = np.array(rows.bounds), np.array(_block_bounds(order.heights, parts))
+    share(runner, _COLUMNS, Layout(order.ids, degrees, paths, order.heights, *bounds))
+    runner.run(_COLUMNS, _list_columns)
+
+
+def node_ids(runner: Runner) -> Array:
+    """Each node's id, once the paths are listed."""
+    return Layout.of(Task(runner.graph, runner.scratch, runner.tiling, _COLUMNS, 0)).ids
 
 
 def cut(costs: Array, parts: int) -> Array:
@@ -65,109 +90,53 @@ def cut(costs: Array, parts: int) -> Array:
     return np.asarray(np.searchsorted(before, before[-1] * np.arange(parts + 1) // parts))
 
 
-def _list_rows(task: Task) -> None:
-    layout = shared(task, _ROWS, _Layout)
-    nodes = layout.nodes[slice(*layout.row_cuts[task.index : task.index + 2])].astype(np.int64)
-    save(task, "items", Items(task.graph.lists(nodes)[1]))
+def _block_bounds(sizes: Array, parts: int) -> tuple[int, ...]:
+    blocks = ceil_div(int(sizes.sum()) + len(sizes), _BLOCK_ITEMS)
+    return tuple(cut(sizes, round_up(max(blocks, 1), parts)).tolist())
 
 
-def _list_columns(task: Task) -> Sizes:
-    layout = shared(task, _ROWS, _Layout)
-    rows = BlockedLists(task, _ROWS, layout.degrees, layout.row_cuts)
-    low, high = layout.column_cuts[task.index : task.index + 2]
-    heights = np.zeros(high - low, np.uint32)
-    for _, block in rows.blocks():
-        count_items(block.items, low, heights)
-    starts = offsets(heights)
-    columns = Lists(starts[:-1].copy(), np.empty(starts[-1], np.uint32))
-    for here, block in rows.blocks():
-        transpose(block, here.start, low, columns)
-    save(task, "items", Items(columns.items))
-    return Sizes(heights)
+def _list_rows(task: Task, stored: BlockedLists) -> None:
+    nodes = shared(task, _STORED, _Stored).nodes[stored.own_lists(task)].astype(np.int64)
+    for k, block in stored.split(task, Lists(*task.graph.lists(nodes))):
+        save(task, k, block)
 
 
-def _count_paths(task: Task) -> Sizes:
-    layout, heights = shared(task, _ROWS, _Layout), shared(task, _COLUMNS, Sizes).sizes
-    degrees = layout.degrees[slice(*layout.row_cuts[task.index : task.index + 2])]
-    rows = Lists(offsets(degrees), load(task, _ROWS, task.index, "items", Items).items)
-    paths = np.empty(len(degrees), np.int64)
-    sum_over_lists(rows, heights, paths)
-    return Sizes(paths)
+def _find_order(task: Task, stored: BlockedLists) -> _Order:
+    (tallest,) = shared(task, _ORDER, _Tallest)
+    heights = np.zeros(len(tallest), np.uint32)
+
+    def counted(run: slice, block: Lists) -> tuple[slice, Lists]:
+        count_items(block.items, 0, heights)
+        return run, block
+
+    order = local_order((counted(*each) for each in stored.blocks(task)), stored.size, tallest)
+    named = order.columns[heights[order.columns] > 0]
+    numbers = np.zeros(len(heights), np.uint32)
+    numbers[named] = np.arange(len(named))
+    return _Order(order.rows, heights[named], numbers)
 
 
-class BlockedLists:
-    """Lists of the given sizes, of which each task of a stage saved one run."""
-
-    def __init__(self, task: Task, stage: str, sizes: Array, cuts: Array) -> None:
-        self._task, self._stage, self.sizes = task, stage, sizes
-        self._runs = [slice(*pair) for pair in itertools.pairwise(cuts.tolist())]
-
-    def blocks(self, wanted: Array | None = None) -> Iterator[tuple[slice, Lists]]:
-        """All blocks in turn, or those that have some wanted list."""
-        for k, run in enumerate(self._runs):
-            if wanted is None or self.sizes[run][wanted[run]].any():
-                block = load(self._task, self._stage, k, "items", Items)
-                yield run, Lists(offsets(self.sizes[run]), block.items)
-
-    def hold(self, wanted: Array | None = None) -> Lists:
-        """All the lists, with those that are not wanted left empty."""
-        starts = offsets(self.sizes if wanted is None else self.sizes * wanted)
-        items = np.empty(starts[-1], np.uint32)
-        for run, block in self.blocks(wanted):
-            out = items[starts[run.start] : starts[run.stop]]
-            if wanted is None:
-                out[:] = block.items
-            else:
-                copy_lists(block, wanted[run], out)
-        return Lists(starts, items)
+def _renumber(task: Task, stored: BlockedLists, rows: BlockedLists) -> _Paths:
+    (ids, heights, numbers), paths = shared(task, _ROWS, _Order), []
+    degrees = shared(task, _STORED, _Stored).degrees[ids]
+    own = stored.gather(task, inverse(ids), degrees, rows.own_lists(task))
+    for k, (starts, items) in rows.split(task, own):
+        keys = np.repeat(np.arange(len(starts) - 1) << 32, np.diff(starts))
+        keys |= numbers.take(items)
+        keys.sort()
+        save(task, k, block := Lists(starts, keys.astype(np.uint32)))
+        paths.append(np.empty(len(starts) - 1, np.int64))
+        sum_over_lists(block, heights, paths[-1])
+    return _Paths(np.concatenate(paths))
 
 
-class PathSource:
-    """Gives a task the lists that some nodes' rows of G need, within `room` entries.
-
-    If all the lists fit they are read once. Otherwise each batch of nodes reads the blocks anew,
-    and keeps its own rows of A and the columns that those name.
-    """
-
-    def __init__(self, task: Task, room: int | None = None) -> None:
-        layout, heights = shared(task, _ROWS, _Layout), shared(task, _COLUMNS, Sizes).sizes
-        self._task, self._room = task, task.tiling.held_entries if room is None else room
-        self._rows = BlockedLists(task, _ROWS, layout.degrees, layout.row_cuts)
-        self._columns = BlockedLists(task, _COLUMNS, heights, layout.column_cuts)
-        self.degrees, self.paths = layout.degrees, shared(task, _PATHS, Sizes).sizes
-        self.size, self.n_columns = len(self.paths), len(heights)
-        self.entries = 2 * int(self.degrees.sum())
-        self.is_whole = self.entries <= self._room
-
-    @cached_property
-    def cuts(self) -> Array:
-        """Parts whose rows of G take about equally long."""
-        return cut(self.paths + _NODE_PATHS, self._task.tiling.parts)
-
-    @property
-    def own_nodes(self) -> Array:
-        return np.arange(*self.cuts[self._task.index : self._task.index + 2])
-
-    def shares(self, nodes: Array) -> Array:
-        """The most of the room that each node's lists can take."""
-        if self.is_whole:
-            return np.zeros(len(nodes))
-        # One batch is still in memory while the next is read.
-        return np.asarray(2 * (self.degrees[nodes] + self.paths[nodes]) / max(self._room, 1))
-
-    def hold(self, nodes: Array) -> Paths:
-        if self.is_whole:
-            return self._everything
-        held, named = np.zeros(self.size, bool), np.zeros(self.n_columns, bool)
-        held[nodes] = True
-        rows = self._rows.hold(held)
-        named[rows.items] = True
-        return Paths(rows, self._columns.hold(named), held)
-
-    def each(self, nodes: Array) -> Iterator[tuple[slice, Paths]]:
-        """Stretches of the nodes, each with its lists."""
-        return ((batch, self.hold(nodes[batch])) for batch in fitting(self.shares(nodes)))
-
-    @cached_property
-    def _everything(self) -> Paths:
-        return Paths(self._rows.hold(), self._columns.hold(), np.ones(self.size, bool))
+def _list_columns(task: Task) -> None:
+    layout, parts = Layout.of(task), task.tiling.parts
+    columns = layout.columns(parts)
+    run = columns.own_lists(task)
+    starts = offsets(layout.heights[run])
+    filling = Lists(starts[:-1].copy(), np.empty(starts[-1], np.uint32))
+    for here, block in layout.rows(parts).blocks(task):
+        transpose(block, here.start, run.start, filling)
+    for k, block in columns.split(task, Lists(starts, filling.items)):
+        save(task, k, block)

@@ -33,9 +33,10 @@ from dgraphon.kernels.sparse_neighbors import (
     Room,
     search,
 )
-from dgraphon.stages.products import fitting
+from dgraphon.stages.locality import inverse, stable_order
 from dgraphon.stages.records import collect, joined, load_each, save
-from dgraphon.stages.sparse.lists import PathSource
+from dgraphon.stages.sparse.lists import node_ids
+from dgraphon.stages.sparse.source import PathSource
 from dgraphon.stages.twins import Twins
 from dgraphon.storage.graph import offsets
 
@@ -48,7 +49,7 @@ class _Peaks(NamedTuple):
 
 
 class _Found(NamedTuple):
-    nearest: Array
+    nearest: Array  # ids
     commons: Array
 
 
@@ -57,7 +58,8 @@ def find_neighbors(runner: Runner, twins: Twins) -> tuple[Array, Array]:
     runner.run(_PEAKS, _find_peaks)
     nearest, commons = joined(collect(runner, _SEARCH, _Found, _search))
     runner.release(_PEAKS)
-    return twins.kept[nearest[twins.stand_in]], commons[twins.stand_in].astype(np.int64)
+    nodes = inverse(node_ids(runner))[twins.stand_in]
+    return twins.kept[nearest[nodes]], commons[nodes].astype(np.int64)
 
 
 def _find_peaks(task: Task) -> None:
@@ -80,12 +82,13 @@ def _landscape(task: Task, source: PathSource) -> Landscape:
     )
     for k, part in enumerate(load_each(task, _PEAKS, ((k, "peaks") for k in pieces), _Peaks)):
         peaks[source.cuts[k] : source.cuts[k + 1]] = part.peaks
-    top = peaks[:, 0].copy()
+    summits = peaks[:, 0].copy()
+    top = summits[source.by_id]
     highest = top >> COUNT_SHIFT
     columns = Lists(offsets(highest > 0), top[highest > 0].astype(np.uint32))
     owners = transposed(columns, source.size)
     first_low = np.searchsorted(-np.minimum.accumulate(highest), -np.arange(highest.max() + 1))
-    return Landscape(peaks, top, source.paths, owners, first_low)
+    return Landscape(source.ids, source.by_id, peaks, summits, source.paths, owners, first_low)
 
 
 def _search(task: Task) -> _Found:
@@ -95,6 +98,7 @@ def _search(task: Task) -> _Found:
         own=new_row(source.size),
         other=new_row(source.size),
         column=np.empty(size, np.int64),
+        counts=np.empty(size, np.uint32),
         ends=np.empty(source.degrees.max() + 1, np.uint32),
         bitmap=np.zeros(ceil_div(size, 64), np.int64),
         waiting=np.empty(size + 1, np.int64),
@@ -108,7 +112,7 @@ def _search(task: Task) -> _Found:
         if not len(queries.nodes):
             break
         choose_anchors(known.peaks, queries.nodes, queries.floors, queries.anchors)
-        queries = _take(queries, _order(queries.anchors & INDEX))
+        queries = _take(queries, stable_order(queries.anchors & INDEX))
         _follow_anchors(source, known, queries, room, 2 << min(wave, 10))
         finished = queries.frontiers == FINISHED
         queries.frontiers[finished] = 0
@@ -122,13 +126,6 @@ def _search(task: Task) -> _Found:
     return found
 
 
-def _order(columns: Array) -> Array:
-    """A stable argsort, by way of the much faster sort of values."""
-    return (
-        np.sort(columns.astype(np.uint64) << 32 | np.arange(len(columns), dtype=np.uint64)) & INDEX
-    )
-
-
 def _take(queries: Queries, which: Array | slice) -> Queries:
     return Queries(*(field[which] for field in queries))
 
@@ -138,11 +135,10 @@ def _follow_anchors(
 ) -> None:
     """Search, and then evaluate for each query up to `quota` pairs whose lists were not held."""
     columns = np.where(queries.anchors == NO_ANCHOR, queries.nodes, queries.anchors & INDEX)
-    for batch in fitting(source.shares(queries.nodes) + source.shares(columns)):
+    for batch, paths in source.each(queries.nodes, columns):
         some = _take(queries, batch)
         each = 0 if source.is_whole else max(1, min(quota, _MAX_POSTPONED // len(some.nodes)))
         pairs, commons = np.empty((2, each * len(some.nodes)), np.int64)
-        paths = source.hold(np.append(some.nodes, columns[batch]))
         count = search(paths, known, some, room, Postponed(pairs, commons, each))
         del paths
         _evaluate(source, some, pairs[:count], commons[:count], room)
@@ -153,10 +149,9 @@ def _evaluate(
 ) -> None:
     which, others = pairs >> 32, pairs & INDEX
     nodes, values = queries.nodes[which], np.zeros(len(pairs), np.int64)
-    for batch in fitting(source.shares(nodes) + source.shares(others)):
-        paths = source.hold(np.append(nodes[batch], others[batch]))
+    for batch, paths in source.each(nodes, others):
         proxies(paths, nodes[batch], others[batch], room.other, room.tall, values[batch])
-    keys = values << 32 | others
+    keys = values << 32 | source.ids[others]
     np.minimum.at(queries.best, which, keys)
     won = keys == queries.best[which]
     queries.commons[which[won]] = commons[won]

@@ -7,8 +7,10 @@ import numpy as np
 from dgraphon.common import Array
 from dgraphon.execution.runner import Task
 from dgraphon.kernels.paths import SparseRows, count_row, new_row
+from dgraphon.stages.locality import stable_order
 from dgraphon.stages.records import shared
-from dgraphon.stages.sparse.lists import TWINS, PathSource
+from dgraphon.stages.sparse.lists import TWINS
+from dgraphon.stages.sparse.source import PathSource
 from dgraphon.stages.twins import Twins
 from dgraphon.storage.graph import offsets
 
@@ -33,20 +35,21 @@ def count_rows(task: Task, positions: Array) -> Iterator[tuple[Array, SparseRows
 def _each_row(task: Task, positions: Array) -> Iterator[tuple[Array, Array]]:
     """For each position, the columns of its nonzeros in any order, and their counts."""
     source, twins = PathSource(task), shared(task, TWINS, Twins)
-    row, nodes = new_row(source.size), twins.stand_in[positions]
-    members, sizes = np.argsort(twins.stand_in, kind="stable"), np.bincount(twins.stand_in)
+    row, stand_in = new_row(source.size), source.by_id[twins.stand_in]
+    nodes, members, sizes = stand_in[positions], stable_order(stand_in), np.bincount(stand_in)
     starts = offsets(sizes)
     for batch, paths in source.each(nodes):
         for position, node in zip(positions[batch].tolist(), nodes[batch].tolist(), strict=True):
             size = count_row(paths, node, row)
             # Those that this node stands for have as much in common with it as its first twin has.
-            row.nodes[size], row.counts[node] = node, row.counts[twins.first[node]]
+            first = source.by_id[twins.first[source.ids[node]]]
+            row.nodes[size], row.counts[node] = node, row.counts[first]
             found = row.nodes[: size + 1].astype(np.int64)
             copies = sizes[found]
             before = offsets(copies)
             columns = members[
                 np.arange(before[-1]) + np.repeat(starts[found] - before[:-1], copies)
-            ]
+            ].astype(np.int64)
             counts = np.repeat(row.counts[found], copies).astype(np.int64)
             counts[columns == position] = source.degrees[node]
             row.counts[found] = 0
