@@ -22,10 +22,10 @@ _TITLES = {
     "gram-keep": "Storing the Gram matrix",
     "gram": "Counting common neighbours",
     "neighbors": "Finding nearest neighbours",
-    "cover": "Covering with balls",
+    "cover": "Counting covering numbers",
     "null": "Analysing the null model",
     "labels": "Labelling the nodes",
-    "block model": "Counting edges between groups",
+    "block model": "Counting edges between cells",
     "check": "Checking the scratch",
     "tidy": "Tidying up",
 }

@@ -1,16 +1,16 @@
 """How many kinds of node the modes show, who belongs to which, and whether that explains them."""
 
-import warnings
-
 import numpy as np
 
 from dgraphon.common import Array
 from dgraphon.inference.latent_constants import LATENT, LatentConstants
+from dgraphon.kernels import landmarks as kernels
 
 # Modes that do not stand out still help to divide the nodes further, when that is asked for.
 _LEAST_MODES = 8
 # Stressing the strong modes smooths a cloud; squaring them would flatten its thin directions.
 _CLOUD_POWER = 1.5
+_MEANS_STEPS = 10
 
 
 def count_modes(nodes: int, strengths: Array, constants: LatentConstants = LATENT) -> int:
@@ -39,14 +39,31 @@ def divide(landmarks: Array, k: int) -> Array:
     """k groups of points: Ward's, which misses no cluster as random starts do, then k-means."""
     if k == 1:
         return np.zeros(len(landmarks), np.int64)
-    from scipy.cluster import hierarchy, vq
-
     points = landmarks.astype(np.float64)
-    labels = hierarchy.fcluster(hierarchy.ward(points), k, "maxclust") - 1
-    centers = np.stack([points[labels == g].mean(axis=0) for g in range(labels.max() + 1)])
-    with warnings.catch_warnings(action="ignore"):  # of an empty group, which is seen to below
-        polished = vq.kmeans2(points, centers, minit="matrix")[1]
-    return np.asarray(polished if len(np.unique(polished)) == len(centers) else labels)
+    labels = first = ward_groups(points, k)
+    count = int(first.max()) + 1
+    for _ in range(_MEANS_STEPS):
+        members = labels == np.arange(count)[:, None]
+        centers = members @ points / members.sum(axis=1, keepdims=True)
+        earlier, labels = labels, np.argmin(np.square(centers).sum(1) - 2 * points @ centers.T, 1)
+        if len(np.unique(labels)) < count:
+            return first
+        if np.array_equal(labels, earlier):
+            break
+    return labels
+
+
+def ward_groups(points: Array, k: int) -> Array:
+    """Ward's tree cut into k groups; or into fewer, where it would have to part equal points."""
+    n, everyone = len(points), np.arange(len(points))
+    costs, parents, heights = np.empty((n, n)), everyone.copy(), np.full(n, np.inf)
+    kernels.square_distances(points, costs)
+    kernels.ward(costs, np.ones(n), everyone.copy(), parents, heights)
+    cut = np.sort(heights)[n - k - 1] if k < n else 0
+    roots = np.where(heights <= cut, parents, everyone)
+    while not np.array_equal(roots, roots[roots]):
+        roots = roots[roots]
+    return np.unique(roots, return_inverse=True)[1]
 
 
 def by_size(labels: Array) -> Array:

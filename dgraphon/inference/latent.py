@@ -105,9 +105,18 @@ def _profile(view: View, constants: LatentConstants) -> _Profile:
     )
 
 
-def judge(view: View, modes: int, constants: LatentConstants = LATENT) -> Latent:
-    """`resolved` or `unresolved`, from one way of looking at a graph with so many clear modes."""
+def judge(view: View, modes: int, constants: LatentConstants = LATENT) -> tuple[Latent, bool]:
+    """`resolved` or `unresolved`, from one way of looking at a graph with so many clear modes.
+
+    And whether some scale shows an evenly filled surface, even if that is too little to go on.
+    """
     profile = _profile(view, constants)
+    filled = (profile.drops >= _CERTAIN_DROP) & (profile.growth >= profile.counted / 2)
+    hint = bool(filled.any()) and view.dangling <= _MOST_DANGLING / 2
+    return _verdict(view, profile, modes, constants), hint
+
+
+def _verdict(view: View, profile: _Profile, modes: int, constants: LatentConstants) -> Latent:
     base = Latent(
         resolutions=tuple(profile.resolutions.round(1).tolist()),
         dimensions=tuple(profile.dimensions.round(2).tolist()),
@@ -143,13 +152,6 @@ def judge(view: View, modes: int, constants: LatentConstants = LATENT) -> Latent
         reason=f"The same dimension shows with the network cut into {sizes} regions.",
         used=tuple(used.tolist()),
     )
-
-
-def hints_at_space(view: View, constants: LatentConstants = LATENT) -> bool:
-    """Whether some scale shows an evenly filled surface, even if that is too little to go on."""
-    profile = _profile(view, constants)
-    filled = (profile.drops >= _CERTAIN_DROP) & (profile.growth >= profile.counted / 2)
-    return bool(filled.any()) and view.dangling <= _MOST_DANGLING / 2
 
 
 def _room(dimension: Array | int, constants: LatentConstants) -> Array:

@@ -6,7 +6,7 @@ from typing import NamedTuple
 
 from dgraphon.common import Array
 from dgraphon.inference.groups import count_modes
-from dgraphon.inference.latent import Latent, hints_at_space, judge
+from dgraphon.inference.latent import Latent, judge
 from dgraphon.inference.latent_constants import LATENT, LatentConstants
 from dgraphon.stages.structure.shape import View
 
@@ -44,8 +44,8 @@ def conclude(
     verdicts: dict[str, Latent] = {}
     hinted = False
     for way in evidence.ways:
-        latent = verdicts[way] = judge(view := look(way), count, constants)
-        hinted |= way == WALK and hints_at_space(view, constants)
+        latent, hint = judge(look(way), count, constants)
+        verdicts[way], hinted = latent, hinted or (hint and way == WALK)
         if latent.verdict == "resolved":
             aside = " Long-range links were set aside." * (way == LOCAL_WALK)
             return replace(latent, reason=latent.reason + aside), list(verdicts)

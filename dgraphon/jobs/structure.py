@@ -10,7 +10,12 @@ from dgraphon.execution.runner import Runner
 from dgraphon.inference import groups
 from dgraphon.inference.latent import Latent
 from dgraphon.inference.structure import CLOUD, LOCAL_WALK, NONE, WALK, Evidence, conclude
-from dgraphon.planning.structure import CLOUD_POINTS, LANDMARKS, stored_dimensions
+from dgraphon.planning.structure import (
+    CLOUD_POINTS,
+    LANDMARKS,
+    stored_dimensions,
+    wants_local_order,
+)
 from dgraphon.planning.tiling import Tiling
 from dgraphon.results.structure import Structure
 from dgraphon.stages.structure import features
@@ -18,7 +23,7 @@ from dgraphon.stages.structure.flatten import unrolled
 from dgraphon.stages.structure.floats import one_thread
 from dgraphon.stages.structure.groups import can_refine, refine_groups
 from dgraphon.stages.structure.layout import Layout, find_layout
-from dgraphon.stages.structure.matrix import write_matrix
+from dgraphon.stages.structure.matrix import in_local_order, write_matrix
 from dgraphon.stages.structure.shape import View, view_by_walking, view_of_cloud
 from dgraphon.stages.structure.skeleton import Level, find_skeleton
 from dgraphon.stages.structure.spectrum import Modes, Spectrum
@@ -49,12 +54,12 @@ def find_groups(runner: Runner, side: range, seed: int) -> Array:
         search = Search(runner, side, seed, stored_dimensions(len(side)))
         if search.spectrum.overflows:
             return search.structure().groups
-        return groups.by_size(search.labels)
+        return search.by_node(groups.by_size(search.labels))
 
 
 @dataclass
 class Search:
-    """Each part is computed when it is first needed."""
+    """Each part is computed when it is first needed, and follows the rows of the matrix."""
 
     runner: Runner
     side: range
@@ -63,7 +68,11 @@ class Search:
 
     def __post_init__(self) -> None:
         self._matrix, degrees = write_matrix(self.runner, self.side)
-        self._degrees = degrees[self.side.start : self.side.stop]
+        self._rows: Array | slice = slice(None)
+        if not self._matrix.dense and wants_local_order(self.runner.graph.n_nodes):
+            self._matrix, degrees, rows = in_local_order(self.runner, self._matrix, degrees)
+            self._rows = rows[self.side.start : self.side.stop] - self.side.start
+        self._all_degrees, self._degrees = degrees, degrees[self.side.start : self.side.stop]
         linked = int(np.count_nonzero(degrees))
         self._mean_degree = self._matrix.links / linked
         self._density = self._mean_degree / linked
@@ -78,6 +87,10 @@ class Search:
     @cached_property
     def _sharp(self) -> Spectrum:
         return self._modes.sharpened()
+
+    def by_node(self, values: Array) -> Array:
+        """From the order of the matrix's rows to that of the graph."""
+        return values[self._rows]
 
     def structure(self) -> Structure:
         latent, tried = conclude(self.evidence(), self.view)
@@ -95,9 +108,9 @@ class Search:
             max(1, int(labels.max()) + 1),
             spectrum.overflows,
             by_regions,
-            groups.by_size(labels),
-            self._map(latent, layout) * (self._degrees > 0)[:, None],
-            cells,
+            self.by_node(groups.by_size(labels)),
+            self.by_node(self._map(latent, layout) * (self._degrees > 0)[:, None]),
+            self.by_node(cells),
             landmarks,
             spectrum.strengths,
         )
@@ -152,7 +165,7 @@ class Search:
 
     @cached_property
     def _skeleton(self) -> Level:
-        return find_skeleton(self.runner, self._matrix, self.seed)
+        return find_skeleton(self.runner, self._matrix, self._all_degrees, self.seed)
 
     @cached_property
     def _sample(self) -> features.Rows:

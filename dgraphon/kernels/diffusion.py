@@ -5,7 +5,7 @@ from typing import NamedTuple
 import numpy as np
 
 from dgraphon.common import Array
-from dgraphon.kernels.jit import float_kernel, kernel
+from dgraphon.kernels.jit import float_kernel, kernel, tight_kernel
 from dgraphon.kernels.simd import item, prefetch
 
 # Links ahead of the one in use whose rows are fetched into the cache.
@@ -18,6 +18,16 @@ class Links(NamedTuple):
     starts: Array  # int64[row + 1], from 0
     ends: Array  # uint32[link], the node at the other end
     weights: Array  # float32[link]
+
+
+@tight_kernel
+def weigh_links(links: Links, first: int, factors: Array) -> None:
+    """Give each link the product of its ends' factors. The rows start at node `first`."""
+    starts, ends, weights = links
+    for row in range(len(starts) - 1):
+        own = factors[first + row]
+        for at in range(starts[row], starts[row + 1]):
+            weights[np.uint64(at)] = own * factors[np.uint64(item(ends, at))]
 
 
 @float_kernel
@@ -99,14 +109,14 @@ def deal_links(
                 cursors[label] += 1
 
 
-@kernel
-def merge_links(links: Links, first: int, n: int, most: int) -> None:
-    """In place: add up repeated links, and keep each row's `most` heaviest.
+@tight_kernel
+def merge_links(links: Links, first: int, places: Array) -> None:
+    """In place: add up repeated links. The rows start at node `first`.
 
-    Loops go, and so do links to anything but the n nodes. The rows start at node `first`.
+    Loops go, and so do links to anything but the nodes, each of which has −1 in `places`.
     """
     starts, ends, weights = links
-    places, at, kept = np.full(n, -1), 0, 0
+    n, at, kept = len(places), 0, 0
     for row in range(len(starts) - 1):
         begin = kept
         while at < starts[row + 1]:
@@ -120,10 +130,6 @@ def merge_links(links: Links, first: int, n: int, most: int) -> None:
             at += 1
         for k in range(begin, kept):
             places[ends[k]] = -1
-        if kept - begin > most:
-            order = begin + np.argsort(-weights[begin:kept], kind="mergesort")[:most]
-            kept = begin + most
-            ends[begin:kept], weights[begin:kept] = ends[order], weights[order]
         starts[row] = begin
     starts[-1] = kept
 

@@ -5,8 +5,8 @@ from typing import NamedTuple
 import numpy as np
 
 from dgraphon.common import Array
-from dgraphon.kernels.diffusion import Links
 from dgraphon.kernels.jit import float_kernel, kernel
+from dgraphon.kernels.paths import Lists
 
 
 class Scores(NamedTuple):
@@ -17,15 +17,15 @@ class Scores(NamedTuple):
 
 
 @kernel
-def count_links(links: Links, first: int, labels: Array, out: Array) -> None:
+def count_links(links: Lists, first: int, labels: Array, out: Array) -> None:
     """Add to out[g, h] the links from g to h, of the rows from node `first`."""
     for row in range(len(links.starts) - 1):
         for at in range(links.starts[row], links.starts[row + 1]):
-            out[labels[first + row], labels[links.ends[at]]] += 1
+            out[labels[first + row], labels[links.items[at]]] += 1
 
 
 @float_kernel
-def regroup(links: Links, first: int, movable: Array, scores: Scores, labels: Array) -> int:
+def regroup(links: Lists, first: int, movable: Array, scores: Scores, labels: Array) -> int:
     """Move each movable row in turn to its best group. Returns how many moved."""
     totals, moved = np.empty_like(scores.priors), 0
     for row in range(len(movable)):
@@ -34,7 +34,7 @@ def regroup(links: Links, first: int, movable: Array, scores: Scores, labels: Ar
         for g in range(len(totals)):
             totals[g] = scores.priors[g]
         for at in range(links.starts[row], links.starts[row + 1]):
-            h = labels[links.ends[at]]
+            h = labels[links.items[at]]
             for g in range(len(totals)):
                 totals[g] += scores.per_link[h, g]
         best = 0

@@ -22,7 +22,14 @@ NARROW, WIDE = 32, 64
 SKELETON_NODES, SKELETON_LINKS = 40_000, 1_200_000
 # Nodes that stand for all others when groups are formed, and when the modes are read as a cloud.
 LANDMARKS, CLOUD_POINTS = 1024, 4096
-_PANEL_BYTES = 80 << 20
+# A larger graph's fields outgrow the cache, unless its nodes are put in a local order.
+_LOCAL_NODES = 1 << 17
+# A task that passes over the rows many times keeps them, if they take no more than this.
+KEPT_BYTES = 64 << 20
+# The columns that a task holds, and up to how many nodes. A pass costs nearly the same for any.
+_PANELS = {16: 1_310_720, 8: 10_485_760}
+# Each task that works block by block also reads vectors of all nodes, so there are few of them.
+_BLOCK_TASKS, _TASK_LINKS = 8, 1 << 25
 # Core-seconds, from the benchmarks in docs/performance.md: per link and per byte of bits, for one
 # product with a panel; per node and round of products; and per node of the skeleton.
 _LINK, _BYTE, _NODE, _SKELETON = 5e-9, 1.5e-9, 0.8e-6, 40e-6
@@ -33,14 +40,18 @@ def is_dense(nodes: int, links: int) -> bool:
     return 16 * links > nodes * nodes
 
 
+def wants_local_order(nodes: int) -> bool:
+    return nodes > _LOCAL_NODES
+
+
 def panel_width(nodes: int) -> int:
     """The columns of a field that one task holds, for all nodes."""
-    return next((width for width in (16, 8) if 4 * width * nodes <= _PANEL_BYTES), 4)
+    return next((width for width, most in _PANELS.items() if nodes <= most), 4)
 
 
-def kept_bytes(nodes: int) -> int:
-    """A task that passes over the rows many times keeps them, if they take no more than this."""
-    return max(16 << 20, 8 * panel_width(nodes) * nodes)
+def block_tasks(links: int) -> int:
+    """The tasks that share out the blocks, if there are so many blocks."""
+    return max(_BLOCK_TASKS, ceil_div(links, _TASK_LINKS))
 
 
 def stored_dimensions(nodes: int) -> int:
@@ -79,7 +90,7 @@ def structure_cost(nodes: int, links: int, directed: bool = False) -> StageCost:
             + 8 * stored_dimensions(nodes) * nodes
         )
         seconds = products * links * _LINK / 2 + _SKELETON * skeleton
-    kept = min(2 * stored, kept_bytes(nodes))
+    kept = min(2 * stored, KEPT_BYTES)
     peak = max(2 * panel + kept + block, shape) + 40 * nodes
     fields = 2 * 4 * WIDE * nodes
     traffic = rounds * (1 + WIDE // width) * fields + stored * (products if stored > kept else 12)

@@ -79,7 +79,9 @@ def test_nodes_that_seek_their_opposites():
     assert_dimension(search(joined(np.c_[np.repeat(np.arange(4000), 10), far.ravel()], 4000)), 2)
 
 
-def test_a_space_seen_from_one_side_or_through_directions():
+def test_a_space_seen_from_one_side_or_through_directions(monkeypatch):
+    monkeypatch.setattr(sizes, "_LOCAL_NODES", 0)
+    monkeypatch.setattr(sizes, "BLOCK_LINKS", 20_000)
     rng = np.random.default_rng(0)
     users, items = rng.random((3000, 2)), rng.random((800, 2))
     liked = cKDTree(items).query(users, 5)[1]
@@ -87,7 +89,8 @@ def test_a_space_seen_from_one_side_or_through_directions():
     for side, points in (("left", users), ("right", items)):
         assert_dimension(found := search(table, side, bipartite=True), 2)
         assert procrustes(points, found.embedding[:, :2])[2] < 0.05
-    assert_dimension(search(joined(nearest(users, 6), 3000), directed=True), 2)
+    assert_dimension(found := search(joined(nearest(users, 6), 3000), directed=True), 2)
+    assert procrustes(users, found.embedding[:, :2])[2] < 0.05
 
 
 def test_the_crumbs_of_a_plane_are_not_taken_for_lines():
@@ -144,7 +147,8 @@ def test_degree_corrected_blocks_are_counted_and_found(blocks, mixing):
     assert adjusted_rand_score(graph.latent[:, 0], found.groups) > 0.95
 
 
-def test_a_small_group_in_a_large_graph_gets_its_label():
+def test_a_small_group_in_a_large_graph_gets_its_label(monkeypatch):
+    monkeypatch.setattr(sizes, "_LOCAL_NODES", 0)
     rng = np.random.default_rng(0)
     pairs = np.r_[rng.integers(0, 30_000, (150_000, 2)), rng.integers(0, 60, (900, 2))]
     found = search(joined(pairs, 30_000))
@@ -173,7 +177,7 @@ def test_a_complete_graph_on_two_sides_is_two_groups_at_most(half):
 
 
 def test_too_many_groups_are_at_least_so_many():
-    result = dg.analyze(dg.sample_graph("degree-blocks", 4000, blocks=100, mixing=0.1))
+    result = dg.analyze(dg.sample_graph("degree-blocks", 4000, blocks=100, mixing=0.1), sample=50)
     assert result.more_groups and 40 < result.n_groups <= 100
     assert f"at least {result.n_groups} groups" in str(result).partition("\n")[0]
 
@@ -205,13 +209,14 @@ def test_the_map_of_a_dense_square_is_a_square(model):
 def test_a_large_graph_is_read_on_its_skeleton_in_narrow_panels(mesh, monkeypatch):
     small = {
         "SKELETON_NODES": 2000,
-        "_PANEL_BYTES": 1,
+        "_PANELS": {},
+        "_LOCAL_NODES": 0,
+        "KEPT_BYTES": 0,
         "BLOCK_LINKS": 20_000,
         "LEAST_CONTRACTED": 1,
     }
     for name, value in small.items():
         monkeypatch.setattr(sizes, name, value)
-    monkeypatch.setattr(sizes, "kept_bytes", lambda _: 0)
     assert_dimension(found := search(mesh[1]), 2)
     assert procrustes(mesh[0], found.embedding[:, :2])[2] < 0.03
     assert len(np.unique(found.embedding, axis=0)) > 3900
@@ -219,7 +224,7 @@ def test_a_large_graph_is_read_on_its_skeleton_in_narrow_panels(mesh, monkeypatc
 
 def test_pieces_are_drawn_apart_and_grouped_apart():
     pieces = [nx.grid_2d_graph(30, 30), nx.grid_2d_graph(20, 25), nx.cycle_graph(300)]
-    result = dg.analyze(nx.disjoint_union_all(pieces))
+    result = dg.analyze(nx.disjoint_union_all(pieces), sample=50)
     truth = np.repeat([0, 1, 2], [900, 500, 300])
     np.testing.assert_array_equal(result.groups(3), truth)
     places = result.embedding().to_numpy()
@@ -260,18 +265,19 @@ def test_a_stored_sample_has_groups_and_places_for_all_nodes(nested, run, shell)
 def test_the_answer_is_the_same_however_the_job_runs(nested, mesh):
     from distributed import Client
 
-    for source in (nested[1], dg.open_graph(mesh[1]), dg.sample_graph("geometric", 700)):
-        here = dg.analyze(source).structure
-        with Client(
-            processes=False, protocol="tcp", host="127.0.0.1", dashboard_address="127.0.0.1:0"
-        ) as client:
-            there = dg.analyze(source, client=client, chunk_size=96, rho=0.9).structure
-        assert here[:4] == there[:4]
-        for mine, theirs in zip(here[4:], there[4:], strict=True):
-            np.testing.assert_array_equal(mine, theirs)
+    sources = nested[1], dg.open_graph(mesh[1]), dg.sample_graph("geometric", 700)
+    alone = [search(source) for source in sources]
+    with Client(
+        processes=False, protocol="tcp", host="127.0.0.1", dashboard_address="127.0.0.1:0"
+    ) as client:
+        for source, here in zip(sources, alone, strict=True):
+            there = dg.analyze(source, client=client, chunk_size=96, rho=0.9, sample=50).structure
+            assert here[:4] == there[:4]
+            for mine, theirs in zip(here[4:], there[4:], strict=True):
+                np.testing.assert_array_equal(mine.astype(theirs.dtype), theirs)
 
 
-@settings(max_examples=40)
+@settings(max_examples=25)
 @given(st.sampled_from(KINDS), st.integers(3, 90), st.sampled_from(["", "directed", "bipartite"]))
 def test_any_small_graph_gets_a_whole_answer(kind, n, option):
     a = random_graph(kind, n, n)

@@ -28,6 +28,7 @@ class Chance(NamedTuple):
     table: Array  # float64[class, class]
     edge: float  # the largest mode of noise
     removed: float  # the mode that P takes away
+    length: float  # of that mode's vector, S times the degrees, on the analysed side
 
 
 def fit_chance(matrix: Matrix, degrees: Array) -> Chance:
@@ -47,13 +48,16 @@ def fit_chance(matrix: Matrix, degrees: Array) -> Chance:
     # No forest has a mode above 1 / √(1 + mean degree). A has no loops, though P has.
     forest = (1 + typical.max()) ** -0.5 if typical.max() < _FOREST_DEGREE else 0
     loops = float((scales * table.diagonal()).max())
+    node_scales = (1 / (degrees + typical[classes])).astype(np.float32)
+    side = slice(matrix.side.start, matrix.side.stop)
     return Chance(
         classes.astype(np.uint32),
         (degrees / np.maximum(means, 1)[classes]).astype(np.float32),
-        (1 / (degrees + typical[classes])).astype(np.float32),
+        node_scales,
         table,
         max(edge + loops, forest, 1e-3),
         float(scales * counts @ means**2 / max(float(counts @ means), 1)),
+        float(np.sqrt(np.sum(node_scales[side] * np.square(degrees[side], dtype=np.float64)))),
     )
 
 

@@ -8,7 +8,7 @@ from dgraphon.common import Array
 from dgraphon.execution.runner import Runner, Task
 from dgraphon.stages import records
 from dgraphon.stages.structure.floats import one_thread, stream
-from dgraphon.stages.structure.spectrum import Spectrum
+from dgraphon.stages.structure.spectrum import BlockModes, Spectrum
 
 _ROWS_AT_ONCE = 1024
 _ANCHORS = 4
@@ -34,7 +34,7 @@ class Placed(NamedTuple):
 
 def sample_rows(runner: Runner, spectrum: Spectrum, size: int, seed: int, even: bool) -> Rows:
     """Linked nodes, by their degrees; or, if `even`, so that small groups get their share too."""
-    stage, tasks = f"structure-sample-{int(even)}", len(spectrum.matrix.cuts)
+    stage, tasks = f"structure-sample-{int(even)}", spectrum.matrix.tasks
     parts = records.collect(runner, stage, Rows, _sample, spectrum, size, seed, even, tasks=tasks)
     return _lowest(records.joined(parts), size)
 
@@ -44,23 +44,25 @@ def _lowest(rows: Rows, size: int) -> Rows:
     return Rows(*(field[kept] for field in rows))
 
 
-def _side_rows(task: Task, spectrum: Spectrum, columns: int) -> tuple[Array, Array, Array]:
-    """(nodes, modes, degree mode) for the analysed nodes in the task's block."""
-    side, rows = spectrum.matrix.side, spectrum.matrix.cuts[task.index]
-    nodes = np.arange(max(rows.start, side.start), min(rows.stop, side.stop))
-    modes, degree_mode = spectrum.modes(task, task.index, columns)
-    return nodes, modes[nodes - rows.start], degree_mode[nodes - rows.start]
-
-
 @one_thread()
 def _sample(task: Task, spectrum: Spectrum, size: int, seed: int, even: bool) -> Rows:
-    nodes, modes, degree_mode = _side_rows(task, spectrum, len(spectrum.strengths))
+    samples = [
+        _sample_block(block, spectrum, size, stream(seed, task.stage, block.block), even)
+        for block in spectrum.modes(task, len(spectrum.strengths))
+    ]
+    return _lowest(records.joined(samples), size)
+
+
+def _sample_block(
+    block: BlockModes, spectrum: Spectrum, size: int, rng: np.random.Generator, even: bool
+) -> Rows:
+    _, nodes, modes, degree_mode = block
     weights = degree_mode**2
     if even:
         # Each mode's squares sum to 1, and are large on the nodes that it sets apart.
         apart = np.square(modes[:, : spectrum.count]).sum(axis=1) / max(spectrum.count, 1)
         weights = apart + 1 / len(spectrum.matrix.side)
-    draws = stream(seed, task.stage, task.index).exponential(size=len(nodes))
+    draws = rng.exponential(size=len(nodes))
     (linked,) = np.nonzero(degree_mode)
     keys = draws[linked] / weights[linked]
     chosen = linked[kept := np.argsort(keys, kind="stable")[:size]]
@@ -89,24 +91,26 @@ def place_nodes(
     center = landmarks.mean(axis=0)
     axes = np.linalg.svd(landmarks - center, full_matrices=False)[2][:dimensions].T
     axes = np.pad(axes, [(0, 0), (0, dimensions - axes.shape[1])])
-    arguments, tasks = (spectrum, weights, landmarks, axes), len(spectrum.matrix.cuts)
+    arguments, tasks = (spectrum, weights, landmarks, axes), spectrum.matrix.tasks
     stage = f"structure-place-{dimensions}"
     return records.joined(records.collect(runner, stage, Placed, _place, *arguments, tasks=tasks))
 
 
 @one_thread()
 def _place(task: Task, spectrum: Spectrum, weights: Array, landmarks: Array, axes: Array) -> Placed:
-    _, modes, degree_mode = _side_rows(task, spectrum, len(weights) - 1)
-    points, linked = features(modes, degree_mode, weights), degree_mode > 0
-    cells = np.where(linked, nearest_landmarks(points, landmarks), np.int16(-1))
-    return Placed(cells, (points - landmarks.mean(axis=0)) @ axes * linked[:, None])
+    placed = []
+    for _, _, modes, degree_mode in spectrum.modes(task, len(weights) - 1):
+        points, linked = features(modes, degree_mode, weights), degree_mode > 0
+        cells = np.where(linked, nearest_landmarks(points, landmarks), np.int16(-1))
+        placed.append(Placed(cells, (points - landmarks.mean(axis=0)) @ axes * linked[:, None]))
+    return records.joined(placed)
 
 
 def place_among(
     runner: Runner, spectrum: Spectrum, weights: Array, landmarks: Array, places: Array
 ) -> Array:
     """Put each node amid its nearest landmarks, whose `places` are known."""
-    arguments, tasks = (spectrum, weights, landmarks, places), len(spectrum.matrix.cuts)
+    arguments, tasks = (spectrum, weights, landmarks, places), spectrum.matrix.tasks
     parts = records.collect(runner, "structure-among", _Places, _among, *arguments, tasks=tasks)
     return records.joined(parts).coordinates
 
@@ -115,7 +119,12 @@ def place_among(
 def _among(
     task: Task, spectrum: Spectrum, weights: Array, landmarks: Array, places: Array
 ) -> _Places:
-    points = features(*_side_rows(task, spectrum, len(weights) - 1)[1:], weights)
+    blocks = spectrum.modes(task, len(weights) - 1)
+    points = (features(block.modes, block.degree_mode, weights) for block in blocks)
+    return _Places(np.concatenate([_amid(some, landmarks, places) for some in points]))
+
+
+def _amid(points: Array, landmarks: Array, places: Array) -> Array:
     found = np.zeros((len(points), places.shape[1]), np.float32)
     for start in range(0, len(points), _ROWS_AT_ONCE):
         rows = slice(start, start + _ROWS_AT_ONCE)
@@ -127,4 +136,4 @@ def _among(
             found[rows] += pull * places[nearest]
             cosines[each, nearest], total = -2, total + pull
         found[rows] /= total
-    return _Places(found)
+    return found

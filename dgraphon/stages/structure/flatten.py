@@ -5,6 +5,7 @@ from collections.abc import Callable
 import numpy as np
 
 from dgraphon.common import Array
+from dgraphon.kernels.landmarks import shorten_paths
 
 _PIVOTS = 24
 _NEAREST = 12
@@ -31,13 +32,15 @@ def flattened(distances_from: Callable[[int], Array], size: int, dimensions: int
 
 def unrolled(points: Array, dimensions: int) -> Array | None:
     """Points of length 1 on a curved surface, by their distances along it; None if it has gaps."""
-    from scipy.sparse import csgraph, csr_array
-
     squares, count = 2 - 2 * points @ points.T, min(_NEAREST + 1, len(points))
-    near = np.argpartition(squares, count - 1, axis=1)[:, :count]
+    near = np.argpartition(squares, count - 1, axis=1)[:, :count].copy()
     lengths = np.sqrt(np.take_along_axis(squares, near, axis=1).clip(1e-9), dtype=np.float64)
-    steps = csr_array((lengths.ravel(), near.ravel(), np.arange(len(points) + 1) * count))
-    steps = steps.maximum(steps.T)
-    if csgraph.connected_components(steps)[0] > 1:
+
+    def distances_from(source: int) -> Array:
+        distances = np.where(np.arange(len(points)) == source, 0, np.inf)
+        shorten_paths(near, lengths, distances)
+        return distances
+
+    if np.isinf(distances_from(0)).any():
         return None
-    return flattened(lambda k: csgraph.dijkstra(steps, indices=k), len(points), dimensions)
+    return flattened(distances_from, len(points), dimensions)

@@ -99,13 +99,13 @@ class _BlockModel:
     def counts(self) -> Array:
         counts = np.zeros((self._groups, self._groups), np.int64)
         for rows, block in self._blocks:
-            count_links(self._matrix.links_of(block), rows.start, self._labels, counts)
+            count_links(self._matrix.lists_of(block), rows.start, self._labels, counts)
         return counts
 
     def _move(self, nodes: Array, allowed: Array, priors: Array, per_link: Array) -> int:
         priors = np.where(allowed, priors, _NEVER)
         scores = Scores(priors.astype(np.float32), per_link.astype(np.float32))
         return sum(
-            regroup(self._matrix.links_of(block), rows.start, nodes[rows], scores, self._labels)
+            regroup(self._matrix.lists_of(block), rows.start, nodes[rows], scores, self._labels)
             for rows, block in self._blocks
         )

@@ -16,7 +16,7 @@ from dgraphon.stages.structure import links as graphs
 from dgraphon.stages.structure.features import nearest_landmarks
 from dgraphon.stages.structure.flatten import flattened
 from dgraphon.stages.structure.floats import one_thread, stream
-from dgraphon.stages.structure.skeleton import Level, Walk, ground_level, take_step
+from dgraphon.stages.structure.skeleton import Level, Walk, ground_level, prune, pruned, take_step
 from dgraphon.stages.structure.walk import center, low_pass
 
 # Steps say where nodes are once they are this many times as far apart as in a random graph.
@@ -39,6 +39,8 @@ class Layout(NamedTuple):
 def find_layout(
     runner: Runner, level: Level, dimensions: int, seed: int, without_shortcuts: bool
 ) -> Layout | None:
+    if without_shortcuts:
+        prune(runner, level)
     arguments = level, without_shortcuts, dimensions, seed
     stage = f"structure-map-{int(without_shortcuts)}"
     (found,) = records.collect(runner, stage, Layout, _lay_out, *arguments, tasks=1)
@@ -50,7 +52,7 @@ def _lay_out(
     task: Task, level: Level, without_shortcuts: bool, dimensions: int, seed: int
 ) -> Layout:
     whole = level.whole(task)
-    links = _local(whole, stream(seed, task.stage)) if without_shortcuts else whole
+    links = _local(pruned(task), stream(seed, task.stage)) if without_shortcuts else whole
     parts = graphs.pieces(links)
     ranked = np.argsort(-parts.sizes, kind="stable")[:_MOST_PIECES]
     members = [parts.order[parts.starts[k] : parts.starts[k + 1]] for k in ranked]
@@ -87,16 +89,15 @@ def _stepped(links: Links, field: Array) -> Array:
 
 
 def _part_merged_nodes(walk: Walk, coordinates: Array) -> None:
-    width = panel_width(len(coordinates))
+    width = min(panel_width(len(coordinates)), 4 if coordinates.shape[1] <= 4 else 8)
     for first in range(0, coordinates.shape[1], width):
         columns = coordinates[:, first : first + width]
         field = np.pad(columns, [(0, 0), (0, width - columns.shape[1])])
         columns[:] = walk.smoothed(field, _SMOOTHING_STEPS)[:, : columns.shape[1]]
 
 
-def _local(whole: Links, rng: np.random.Generator) -> Links:
+def _local(links: Links, rng: np.random.Generator) -> Links:
     """One shortcut is enough to fold a map, so those that a detour happened to support go too."""
-    links = graphs.without_shortcuts(whole)
     field, masses = rng.standard_normal((graphs.size(links), 16), np.float32), graphs.masses(links)
     for cutoff in _CUTOFFS:
         field = low_pass(links, masses, field, cutoff)

@@ -55,7 +55,6 @@ def contracted(
     lengths: Array,
     labels: Array,
     rows: range,
-    most: int = 1 << 62,
 ) -> Links:
     """These `rows` of the graph in which the nodes of each label are one, and label −1 is gone.
 
@@ -68,8 +67,19 @@ def contracted(
     for first, block in blocks:
         here = own[first : first + size(block)]
         diffusion.deal_links(block, here, targets, cursors, merged.ends, merged.weights)
-    diffusion.merge_links(merged, rows.start, int(labels.max(initial=-1)) + 1, most)
+    diffusion.merge_links(merged, rows.start, np.full(int(labels.max(initial=-1)) + 1, -1))
     return Links(starts, merged.ends[: starts[-1]], merged.weights[: starts[-1]])
+
+
+def heaviest(links: Links, most: int) -> Links:
+    """Rows that have more than `most` links keep so many, by falling weight."""
+    lengths, (starts, ends, weights) = np.diff(links.starts), links
+    kept = offsets(np.minimum(lengths, most))
+    chosen = np.arange(kept[-1]) + np.repeat(starts[:-1] - kept[:-1], np.diff(kept))
+    for row in np.flatnonzero(lengths > most).tolist():
+        ranked = np.argsort(-weights[starts[row] : starts[row + 1]], kind="stable")
+        chosen[kept[row] : kept[row + 1]] = starts[row] + ranked[:most]
+    return Links(kept, ends[chosen], weights[chosen])
 
 
 def relabelled(links: Links, labels: Array) -> Links:

@@ -6,6 +6,7 @@ import numpy as np
 
 from dgraphon.common import Array
 from dgraphon.kernels.latent import new_spreads
+from dgraphon.storage.graph import offsets
 
 PROBES = 96
 # The spreads that are measured: a dimension can be read up to two fewer.
@@ -35,14 +36,16 @@ def read_scale(cloud: Array, squares: Array, limits: Array, room: Array) -> Scal
     points = np.count_nonzero(near, axis=1)
     spreads, growth = np.full((PROBES, DIRECTIONS), np.nan), np.full(PROBES, np.nan)
     if np.median(points) >= LEAST_POINTS:
-        for probe in np.flatnonzero(points >= LEAST_POINTS):
-            (members,) = np.nonzero(near[probe])
-            # The probe itself is no evidence that others lie close.
-            inner = np.count_nonzero(squares[probe, members] <= limits[probe] / 4) - 0.5
-            growth[probe] = np.log2((len(members) - 0.5) / max(inner, 0.5))
-            count = min(len(members), MOST_POINTS)
-            chosen = members[np.arange(count) * len(members) // count]
-            new_spreads(np.ascontiguousarray(cloud[chosen].T), spreads[probe])
+        found = np.flatnonzero(near)
+        (probes, members), starts = np.divmod(found, len(cloud)), offsets(points)
+        inner = np.bincount(probes, squares.take(found) <= limits[probes] / 4, PROBES)
+        (heard,) = np.nonzero(points >= LEAST_POINTS)
+        # The probe itself is no evidence that others lie close.
+        growth[heard] = np.log2((points[heard] - 0.5) / np.maximum(inner[heard] - 0.5, 0.5))
+        counts = np.minimum(points[heard], MOST_POINTS)[:, None]
+        evenly = starts[heard, None] + np.arange(MOST_POINTS) * points[heard, None] // counts
+        for probe, chosen in zip(heard.tolist(), members.take(evenly, mode="clip"), strict=True):
+            new_spreads(cloud.take(chosen[: points[probe]], axis=0).T.copy(), spreads[probe])
     spreads /= np.maximum(spreads[:, :1], 1e-30)
     return Scales((room / np.maximum(points, 1))[None], points[None], growth[None], spreads[None])
 

@@ -10,7 +10,7 @@ from dgraphon.stages import records
 from dgraphon.stages.structure import links as graphs
 from dgraphon.stages.structure.floats import one_thread, stream
 from dgraphon.stages.structure.scales import Scales, read_cloud
-from dgraphon.stages.structure.skeleton import Level
+from dgraphon.stages.structure.skeleton import Level, prune, pruned
 from dgraphon.stages.structure.walk import read_by_walking
 
 _PLUCKINGS = 4
@@ -31,6 +31,8 @@ class View(NamedTuple):
 
 
 def view_by_walking(runner: Runner, level: Level, seed: int, without_shortcuts: bool) -> View:
+    if without_shortcuts:
+        prune(runner, level)
     stage = f"structure-walk-{int(without_shortcuts)}"
     return records.collect(runner, stage, View, _walk, level, seed, without_shortcuts, tasks=1)[0]
 
@@ -42,7 +44,7 @@ def _walk(task: Task, level: Level, seed: int, without_shortcuts: bool) -> View:
     dangling = graphs.dangling_share(links, _PLUCKINGS)
     scales, whole = Scales.none(), len(links.ends)
     if without_shortcuts:
-        links = graphs.without_shortcuts(links)
+        links = pruned(task)
     # A second look at the same links would only be a second chance to be wrong.
     if not without_shortcuts or len(links.ends) < (1 - _FEWEST_SHORTCUTS) * whole:
         scales = records.joined([scales, *read_by_walking(links, stream(seed, task.stage))])

@@ -22,6 +22,7 @@ from dgraphon.stages.structure import links as graphs
 from dgraphon.stages.structure.floats import stream
 from dgraphon.stages.structure.matrix import Matrix
 
+_PRUNED = "structure-pruned"
 _SMOOTHING_STEPS = 6
 # A walk that sometimes stays put also forgets which of two sides it is on.
 _STAY = np.float32(1 / 3)
@@ -51,20 +52,22 @@ class Level:
     def size(self) -> int:
         return self.bounds[-1]
 
-    def blocks(self, task: Task) -> Iterator[tuple[int, Links]]:
-        """(first node, rows)."""
+    def blocks(self, task: Task, wanted: Array | None = None) -> Iterator[tuple[int, Links]]:
+        """(first node, rows), of all blocks or of those that have some wanted row."""
+        wanted = np.ones(self.size, bool) if wanted is None else wanted
         if self.depth:
-            pieces = ((k, "block") for k in range(len(self.bounds) - 1))
-            found = records.load_each(task, _contracting(self.depth - 1), pieces, Links)
-            yield from zip(self.bounds, found, strict=False)
+            for k, (first, last) in enumerate(itertools.pairwise(self.bounds)):
+                if wanted[first:last].any():
+                    yield first, records.load(task, _contracting(self.depth - 1), k, "block", Links)
             return
         damping = records.shared(task, "structure-damping", _Numbers).values
-        for rows, block in itertools.islice(self.matrix.blocks(task), len(self.bounds) - 1):
-            starts, ends, _ = self.matrix.links_of(block)
+        for rows, block in self.matrix.blocks(task, wanted):
+            starts, ends = self.matrix.lists_of(block)
             if self.matrix.kind == "directed":
                 ends = ends % np.uint32(self.size)
-            weights = np.repeat(damping[rows], np.diff(starts)) * damping.take(ends)
-            yield rows.start, Links(starts, ends, weights)
+            links = Links(starts, ends, np.empty(len(ends), np.float32))
+            diffusion.weigh_links(links, rows.start, damping)
+            yield rows.start, links
 
     def whole(self, task: Task) -> Links:
         blocks = [block for _, block in self.blocks(task)]
@@ -74,10 +77,10 @@ class Level:
 
     def owners(self, task: Task) -> Array:
         """For each node of the graph, its node at this level, or −1."""
-        found = np.arange(task.graph.n_nodes)
+        found = np.arange(task.graph.n_nodes, dtype=np.int32)
         for depth in range(self.depth):
             labels = records.load(task, _merging(depth), 0, "merge", _Merge).labels
-            found = np.append(labels, -1)[found]
+            found = np.append(labels, np.int32(-1))[found]
         return found
 
 
@@ -86,7 +89,7 @@ class Walk:
 
     def __init__(self, task: Task, level: Level) -> None:
         self._task, self._level = task, level
-        small = 8 * level.links <= sizes.kept_bytes(level.size)
+        small = 8 * level.links <= sizes.KEPT_BYTES
         self._kept = list(level.blocks(task)) if small else None
         self._masses = np.concatenate([graphs.masses(block) for _, block in self])
 
@@ -117,8 +120,8 @@ def ground_level(matrix: Matrix, n: int) -> Level:
     return Level(matrix, 0, tuple(bound for bound in matrix.bounds if bound <= n), links)
 
 
-def find_skeleton(runner: Runner, matrix: Matrix, seed: int) -> Level:
-    degrees = runner.graph.degrees
+def find_skeleton(runner: Runner, matrix: Matrix, degrees: Array, seed: int) -> Level:
+    degrees = degrees[: runner.graph.n_nodes]
     # A link counts for less at a hub, which is near everything.
     median = np.median(degrees[degrees > 0])
     damping = median / np.maximum(degrees, median)
@@ -133,6 +136,20 @@ def find_skeleton(runner: Runner, matrix: Matrix, seed: int) -> Level:
         counts = records.collect(runner, stage, _Numbers, _contract, level, bounds, tasks=tasks)
         level = Level(matrix, level.depth + 1, bounds, sum(int(count.values) for count in counts))
     return level
+
+
+def prune(runner: Runner, level: Level) -> None:
+    """Leave in scratch what `pruned` reads."""
+    runner.run(_PRUNED, _prune, level, tasks=1)
+
+
+def pruned(task: Task) -> Links:
+    """The skeleton without its shortcuts."""
+    return records.load(task, _PRUNED, 0, "links", Links)
+
+
+def _prune(task: Task, level: Level) -> None:
+    records.save(task, "links", graphs.without_shortcuts(level.whole(task)))
 
 
 def _merging(depth: int) -> str:
@@ -166,6 +183,7 @@ def _merge(task: Task, level: Level, seed: int) -> _Numbers:
 def _contract(task: Task, level: Level, bounds: tuple[int, ...]) -> _Numbers:
     labels, lengths = records.load(task, _merging(level.depth), 0, "merge", _Merge)
     rows = range(*bounds[task.index : task.index + 2])
-    block = graphs.contracted(level.blocks(task), lengths, labels, rows, _MOST_LINKS)
+    blocks = level.blocks(task, (labels >= rows.start) & (labels < rows.stop))
+    block = graphs.heaviest(graphs.contracted(blocks, lengths, labels, rows), _MOST_LINKS)
     records.save(task, "block", block)
     return _Numbers(np.array(len(block.ends)))

@@ -9,7 +9,7 @@ Fields are stored times S, which leaves A itself unweighted.
 """
 
 import math
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 from typing import NamedTuple
 
@@ -35,11 +35,20 @@ _SPARE_COLUMNS = 3
 _ROUGH_SHARE, _LARGE = 0.5, 100_000
 # Noise shows more than this after any filter, so a matrix that does not has nothing in it.
 _HOPELESS = 0.05
-_ROWS_AT_ONCE = 1 << 14
+_ROWS_AT_ONCE = 1024
 
 
 class _Panel(NamedTuple):
     values: Array  # float32[row, column]
+
+
+class BlockModes(NamedTuple):
+    """The analysed nodes of one block."""
+
+    block: int
+    nodes: Array
+    modes: Array  # float32[node, mode]
+    degree_mode: Array  # float32[node]: the mode that follows the degrees alone
 
 
 class _Moments(NamedTuple):
@@ -62,15 +71,17 @@ class Spectrum:
     def overflows(self) -> bool:
         return self.count > len(self.strengths) - _SPARE_COLUMNS
 
-    def modes(self, task: Task, block: int, columns: int) -> tuple[Array, Array]:
-        """A block's rows of the first modes; and of the mode that follows the degrees alone."""
-        rows = self.matrix.cuts[block]
-        scales, degrees = chance_of(task).scales, self.matrix.degrees(task)
-        side = slice(self.matrix.side.start, self.matrix.side.stop)
-        length = math.sqrt(np.sum(scales[side] * np.square(degrees[side], dtype=np.float64)))
-        roots = np.sqrt(scales[rows])
-        modes = self.rotated(task, "field", block, slice(columns)) / roots[:, None]
-        return modes, (roots * degrees[rows] / max(length, 1e-30)).astype(np.float32)
+    def modes(self, task: Task, columns: int) -> Iterator[BlockModes]:
+        """The first modes, in each of the task's own blocks."""
+        chance, degrees, side = chance_of(task), self.matrix.degrees(task), self.matrix.side
+        for k, rows in self.matrix.own_blocks(task):
+            # A block of the far side has none.
+            first, last = (min(max(at, rows.start), rows.stop) for at in (side.start, side.stop))
+            roots = np.sqrt(chance.scales[first:last])
+            modes = self.rotated(task, "field", k, slice(columns))
+            modes = modes[first - rows.start : last - rows.start] / roots[:, None]
+            degree_mode = roots * degrees[first:last] / max(chance.length, 1e-30)
+            yield BlockModes(k, np.arange(first, last), modes, degree_mode.astype(np.float32))
 
     def rotated(self, task: Task, name: str, block: int, columns: slice) -> Array:
         panels = _panels(task, self.matrix, self.stage, f"{name}-{block}", len(self.rotation))
@@ -120,10 +131,8 @@ class Modes:
         runner, matrix, degree = self._runner, self._matrix, self._degree(last)
         stage, panels = f"structure-modes-{self._rounds}", width // sizes.panel_width(matrix.size)
         runner.run(stage, _filter, matrix, last, degree, self._seed, tasks=panels)
-        arguments, blocks = (matrix, stage, width), len(matrix.cuts)
-        sums = records.collect(
-            runner, f"{stage}-sums", _Moments, _moments, *arguments, tasks=blocks
-        )
+        arguments, tasks = (matrix, stage, width), matrix.tasks
+        sums = records.collect(runner, f"{stage}-sums", _Moments, _moments, *arguments, tasks=tasks)
         values, rotation = _ritz(*(np.sum(field, axis=0) for field in zip(*sums, strict=True)))
         if last:
             runner.release(last.stage)
@@ -168,14 +177,16 @@ def _panels(task: Task, matrix: Matrix, stage: str, piece: str, width: int) -> l
 
 @one_thread()
 def _moments(task: Task, matrix: Matrix, stage: str, width: int) -> _Moments:
-    roots = np.sqrt(chance_of(task).scales[matrix.cuts[task.index]], dtype=np.float64)
-    sums = np.zeros((2, width, width))
-    for name, total in zip(("field", "image"), sums, strict=True):
-        panels = _panels(task, matrix, stage, f"{name}-{task.index}", width)
-        for start in range(0, len(roots), _ROWS_AT_ONCE):
-            rows = slice(start, start + _ROWS_AT_ONCE)
-            columns = np.hstack([panel[rows] for panel in panels]) / roots[rows, None]
-            total += columns.T @ columns
+    scales, sums = chance_of(task).scales, np.zeros((2, width, width))
+    for k, block in matrix.own_blocks(task):
+        shares = 1 / np.sqrt(scales[block], dtype=np.float64)
+        for name, total in zip(("field", "image"), sums, strict=True):
+            panels = _panels(task, matrix, stage, f"{name}-{k}", width)
+            for start in range(0, len(shares), _ROWS_AT_ONCE):
+                rows = slice(start, start + _ROWS_AT_ONCE)
+                columns = np.hstack([panel[rows] for panel in panels], dtype=np.float64)
+                columns *= shares[rows, None]
+                total += columns.T @ columns
     return _Moments(*sums)
 
 
@@ -229,8 +240,8 @@ class _Step:
             factors = scales[rows] * np.float32(factor)
             terms = Terms(factors, -factors * ratios[rows], classes[rows], expected)
             if self._dense:
-                spread_bits(block.entries, field, terms, out[rows])
+                spread_bits(block.items, field, terms, out[rows])
                 continue
-            if len(self._ones) < len(block.entries):
-                self._ones = np.ones(len(block.entries), np.float32)
-            spread(Links(block.starts, block.entries, self._ones), field, terms, out[rows])
+            if len(self._ones) < len(block.items):
+                self._ones = np.ones(len(block.items), np.float32)
+            spread(Links(block.starts, block.items, self._ones), field, terms, out[rows])
