@@ -6,11 +6,7 @@ in one empty folder per file. An example that needs a cluster or a user's file i
 
 import doctest
 import importlib
-import os
 import re
-import shlex
-import subprocess
-import sys
 import textwrap
 from pathlib import Path
 
@@ -51,16 +47,11 @@ def test_docstring_examples(name):
 
 
 @pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)
-def test_page_examples(page):
+def test_page_examples(page, shell):
     names = {"__name__": "__main__"}
-    command = f'dgraphon() {{ {shlex.quote(sys.executable)} -m dgraphon "$@"; }}; '
-    environment = {**os.environ, "PYTHONPATH": str(ROOT)}
     for language, text in examples(page):
         if language == "sh":
-            done = subprocess.run(
-                command + text, shell=True, env=environment, capture_output=True, text=True
-            )
-            assert done.returncode == 0, f"{text}\n{done.stdout}{done.stderr}"
+            shell.run(text.removeprefix("dgraphon ").partition("  #")[0])
         elif text.lstrip().startswith(">>>"):
             session = doctest.DocTestParser().get_doctest(text, names, page.name, str(page), 0)
             assert not doctest.DocTestRunner().run(session, clear_globs=False).failed

@@ -8,7 +8,7 @@ import re
 import statistics
 import unicodedata
 from collections.abc import Iterator
-from typing import Any
+from typing import Any, Final
 
 import numpy as np
 import pandas as pd
@@ -26,7 +26,7 @@ from dgraphon.readers.text.blocks import whole_text
 _ID_NAME = re.compile(r"(node[ _]?)?id|node", re.IGNORECASE)
 # A column without a name of its own, such as the labels of the rows that pandas and R save.
 _NO_NAME = re.compile(r"|index|Unnamed: \d+| \(\d+\)")
-_FORM = "NFC"  # of the two ways in which an accent can be stored
+_FORM: Final = "NFC"  # of the two ways in which an accent can be stored
 _ASK = "Name the column of ids with --id-column."
 
 

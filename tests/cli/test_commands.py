@@ -23,22 +23,16 @@ def python(*arguments, **environment):
     )
 
 
-def loaded_by(*arguments):
-    done = python("-X", "importtime", *arguments)
+def loaded_by(done):
     assert done.returncode == 0, done.stderr
-    return set(re.findall(r"\| +(\w+)", done.stderr.decode()))
+    return set(re.findall(r"\| +(\w+)", done.stderr.decode("latin-1")))
 
 
 @pytest.mark.parametrize("arguments", [("-c", "import dgraphon"), ("-m", "dgraphon", "--help")])
 def test_import_and_help_load_nothing_heavy(arguments):
-    loaded = loaded_by(*arguments)
+    loaded = loaded_by(python("-X", "importtime", *arguments))
     assert "dgraphon" in loaded
     assert not loaded & {"numpy", "numba", "dask", "distributed", "matplotlib", "zarr"}
-
-
-def test_a_plain_analysis_loads_no_plotting(shell):
-    shell.run("sample geometric graph --nodes 50")
-    assert not loaded_by("-m", "dgraphon", "analyze", "graph") & {"matplotlib", "pandas"}
 
 
 def test_the_real_process_keeps_its_streams_and_exit_codes(shell, runs):
@@ -52,16 +46,17 @@ def test_the_real_process_keeps_its_streams_and_exit_codes(shell, runs):
     assert python("-m", "dgraphon", "compare", runs / "finite", runs / "resolved").returncode == 1
 
 
-def test_a_terminal_without_unicode_gets_plain_bars(shell):
+def test_a_plain_analysis_loads_no_plotting_and_suits_a_terminal_without_unicode(shell):
     shell.run("sample geometric é☃ --nodes 50")
-    done = python("-m", "dgraphon", "analyze", "é☃", PYTHONIOENCODING="latin-1")
-    assert b"###" in done.stdout and b"\xe9\\u2603" in done.stdout
+    done = python("-X", "importtime", "-m", "dgraphon", "analyze", "é☃", PYTHONIOENCODING="latin-1")
+    assert not loaded_by(done) & {"matplotlib", "pandas"}
+    assert b"###" in done.stdout and b"\xe9\u2603" in done.stdout
 
 
 def test_json_agrees_with_the_library(shell):
-    made = shell.json("sample geometric graph --nodes 600 --seed 3 --delta 0.2 --rho 0.9")
-    graph = dg.sample_graph("geometric", 600, seed=3, delta=0.2, rho=0.9)
-    assert (made["nodes"], made["edges"], made["dimension"]) == (600, graph.n_edges, 2)
+    made = shell.json("sample geometric graph --nodes 300 --seed 3 --delta 0.2 --rho 0.9")
+    graph = dg.sample_graph("geometric", 300, seed=3, delta=0.2, rho=0.9)
+    assert (made["nodes"], made["edges"], made["dimension"]) == (300, graph.n_edges, 2)
     data = shell.json("analyze graph --radii 0.2,0.1,1.5 --rho 0.9 --null --max-dimension 3")
     result = dg.analyze(graph, [0.1, 0.2, 1.5], 0.9, null=True, max_dimension=3)
     assert data["radii"] == [0.1, 0.2, 1.5]

@@ -30,7 +30,7 @@ def days(runs):
 def test_each_night_is_compared_with_the_last(shell, date, graph, expected, performed):
     dg.open_graph(graph, store="graph")
     first = shell.json("nightly graph runs")
-    assert (first["nodes"], first["changed"], first["runs"]) == (600, False, [])
+    assert (first["nodes"], first["changed"], first["runs"]) == (400, False, [])
     assert answer(first["run"]) == expected["graph"] and Path(first["report"]).exists()
     date(11)
     assert "2020-01-10" in shell.text("nightly graph runs")

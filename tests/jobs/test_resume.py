@@ -257,7 +257,7 @@ def test_a_runs_own_graph_can_be_its_source(edges, run, expected):
     dg.analyze(*run.glob("graph-*"), output=run, **TILED)
     assert answer(run) == expected["edges"]
     assert kinds(run) == ["graph", "result", "zarr.json"]
-    assert dg.load_result(run).graph.n_nodes == 600
+    assert dg.load_result(run).graph.n_nodes == 400
 
 
 def test_other_peoples_files_are_refused_even_with_force(graph, run):

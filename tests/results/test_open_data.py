@@ -70,7 +70,7 @@ def test_a_replaced_run_is_opened_as_the_new_one(graph, run):
 
 def test_a_declared_array_reaches_storage_xarray_and_the_table(graph, run, monkeypatch):
     monkeypatch.setitem(ARRAYS, "place", Declared((SIDE_NODE, "axis"), "", "float32", column="x"))
-    place, work = np.arange(1200.0).reshape(600, 2), analysis.Analysis.run
+    place, work = np.arange(800.0).reshape(400, 2), analysis.Analysis.run
 
     def with_place(self, shared):
         record, arrays = work(self, shared)

@@ -25,8 +25,8 @@ def test_dots_after_a_link_lead_where_the_system_goes(shell, edges, tmp_path):
     Path("nodes.csv").write_text("mine")
     Path("edges.csv").write_text("1,2\n2,3\n")
     shutil.copy(edges, "far")
-    assert dg.open_graph("link/../edges.csv").n_nodes == 600
-    assert dg.open_graph("link/../edges*.csv").n_nodes == 600
+    assert dg.open_graph("link/../edges.csv").n_nodes == 400
+    assert dg.open_graph("link/../edges*.csv").n_nodes == 400
     assert shell.json("analyze link/../graph -o link/../run")["nodes"] == 60
     shell.run("export link/../run nodes link/../nodes.csv --force")
     assert Path("nodes.csv").read_text() == "mine" and Path("far/nodes.csv").exists()

@@ -114,7 +114,7 @@ def test_a_laptop_analyses_its_own_file_through_s3(dask, url, edges, expected, r
         (chunk,) = (name for name in Folder(url).files() if name.endswith("copy/hashes/c.0.0"))
         Folder(url).write(chunk, b"damaged")
         result = dg.analyze(edges, scratch=url, **options, **TILED)
-        assert len(result.labels(result.radii[-2])) == 600
+        assert len(result.labels(result.radii[-2])) == 400
     assert answer(run) == expected["edges"]
     assert stored(url) == []
 
