@@ -193,15 +193,18 @@ def test_options_keep_step_with_the_library():
 
 
 def test_the_reference_names_every_option():
-    page = (Path(__file__).parents[2] / "docs/reference.md").read_text(encoding="utf-8")
-    words = set(re.findall(r"[\w-]+", page))
+    """Or a page to which it refers does. `--p-in` and `p_in` are one name."""
+    docs, names = Path(__file__).parents[2] / "docs", ("reference", "inputs", "models", "comparing")
+    pages = [(docs / f"{name}.md").read_text(encoding="utf-8") for name in names]
+    words = {x.lstrip("-").replace("-", "_") for x in re.findall(r"[\w-]+", " ".join(pages))}
     for name, command in group.commands.items():
-        assert f"dgraphon {name}" in page
+        assert f"dgraphon {name}" in pages[0]
         flags = (flag for p in command.params for flag in (*p.opts, *p.secondary_opts))
-        assert {flag for flag in flags if flag.startswith("-")} <= words
+        assert {flag.lstrip("-").replace("-", "_") for flag in flags if flag[0] == "-"} <= words
     assert set(dg.__all__) <= words
     for function in filter(inspect.isfunction, (getattr(dg, name) for name in dg.__all__)):
-        assert inspect.signature(function).parameters.keys() <= words
+        named = inspect.signature(function).parameters.values()
+        assert {p.name for p in named if p.kind is not p.VAR_KEYWORD} <= words
     assert {name for name in (*vars(dg.Result), *vars(dg.Graph)) if name[0] != "_"} - {
         "folder"
     } <= words
