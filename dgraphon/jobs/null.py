@@ -13,7 +13,7 @@ import numpy as np
 from dgraphon.common import Array, Mapper
 from dgraphon.jobs.matrices import sparse_rows
 from dgraphon.models import write_null
-from dgraphon.models.rank_one import FIT_STEPS, FIT_TOLERANCE, rank_one
+from dgraphon.models.rank_one import fit_two_sides, rank_one
 from dgraphon.models.sampler import write_sample
 from dgraphon.storage.folder import Folder
 from dgraphon.storage.graph import GraphStore
@@ -29,7 +29,7 @@ def draw_null(graph: GraphStore, seed: int, run: Mapper, folder: Folder) -> Grap
     if graph.kind == "directed":
         out = [np.diff(sparse_rows(graph, rows)[:, :n].indptr) for rows in _runs(degrees)]
         degrees = np.concatenate([*out, degrees - np.concatenate(out)])
-    weights = _fit_two_sides(degrees[:n_left], degrees[n_left:])
+    weights = fit_two_sides(degrees[:n_left], degrees[n_left:])
     # Drawn as one side; that costs twice the edges that are kept.
     model = rank_one(lambda *_: weights, "null")
     drawn = write_sample(model, folder / "draw", len(weights), seed, run=run)
@@ -64,26 +64,3 @@ def _only(block: Any, kept: Array) -> Any:
     block.data = kept
     block.eliminate_zeros()
     return block.tocsr()
-
-
-def _fit_two_sides(left: Array, right: Array) -> Array:
-    """Weights at which min(1, w_i w_j), summed over the other side, gives each node its degree."""
-    sides = [np.unique(side, return_inverse=True, return_counts=True) for side in (left, right)]
-    weights = [degrees / np.sqrt(max(left.sum(), 1)) for degrees, _, _ in sides]
-    for _ in range(FIT_STEPS):
-        worst = 0.0
-        for own, other in ((0, 1), (1, 0)):
-            degrees, counts = sides[own][0], sides[other][2]
-            # From this one up, the other side's ascending weights give certain edges.
-            with np.errstate(divide="ignore"):
-                certain = np.searchsorted(weights[other], 1 / weights[own])
-            mass, lighter = (
-                np.r_[0, np.cumsum(x)][certain] for x in (weights[other] * counts, counts)
-            )
-            expected = weights[own] * mass + counts.sum() - lighter
-            shortfall = np.divide(degrees, expected, out=np.ones(len(degrees)), where=expected > 0)
-            weights[own] = np.maximum.accumulate(weights[own] * np.sqrt(shortfall))
-            worst = max(worst, np.abs(shortfall - 1).max())
-        if worst < FIT_TOLERANCE:
-            break
-    return np.concatenate([w[index] for w, (_, index, _) in zip(weights, sides, strict=True)])

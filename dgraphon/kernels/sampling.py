@@ -107,26 +107,31 @@ def draw_rank_one(weights: Array, rho: float, keys: Array, start: int, stop: int
     return found[:count]
 
 
-@kernel
 def build_tree(points: Array) -> Tree:
-    """`points` is float64[point, axis], with each point's weight on the last axis."""
+    """`points` is float64[point, axis], with each point's weight on the last axis.
+
+    NumPy halves all boxes of a level at once: as a kernel, this took seconds to compile.
+    """
     n, axes = points.shape
-    boxes = 4 * (n // _LEAF + 1)
-    tree = Tree(np.arange(n), np.zeros((boxes, 2), np.int64), np.empty((boxes, 2, axes)))
+    size = 4 * (n // _LEAF + 1)
+    tree = Tree(np.arange(n), np.zeros((size, 2), np.int64), np.empty((size, 2, axes)))
+    ranks, boxes = np.argsort(np.argsort(points[:, :-1], axis=0), axis=0), np.array([1])
     tree.spans[1, 1] = n
-    for box in range(1, boxes):
-        low, high = tree.spans[box]
-        if high == low:
-            continue
-        members = tree.order[low:high]
-        for axis in range(axes):
-            values = points[members, axis]
-            tree.corners[box, 0, axis], tree.corners[box, 1, axis] = values.min(), values.max()
-        if high - low > _LEAF:
-            widest = np.argmax(tree.corners[box, 1, :-1] - tree.corners[box, 0, :-1])
-            members[:] = members[np.argsort(points[members, widest])]
-            tree.spans[2 * box, 0], tree.spans[2 * box + 1, 1] = low, high
-            tree.spans[2 * box, 1] = tree.spans[2 * box + 1, 0] = (low + high) // 2
+    while len(boxes):
+        low, high = tree.spans[boxes].T
+        box = np.repeat(np.arange(len(boxes)), high - low)
+        starts = np.cumsum(high - low) - (high - low)
+        places = np.arange(len(box)) + (low - starts)[box]
+        members, split = tree.order[places], high - low > _LEAF
+        values = points[members]
+        lowest, highest = np.minimum.reduceat(values, starts), np.maximum.reduceat(values, starts)
+        tree.corners[boxes] = np.stack([lowest, highest], axis=1)
+        widest = np.argmax((highest - lowest)[:, :-1], axis=1)
+        keys = np.where(split[box], ranks[members, widest[box]], places)
+        tree.order[places] = members[np.argsort(box * n + keys)]
+        halves = np.stack([low, (low + high) // 2, (low + high) // 2, high], axis=1)[split]
+        boxes = (2 * boxes[split, None] + [0, 1]).ravel()
+        tree.spans[boxes] = halves.reshape(-1, 2)
     return tree
 
 
