@@ -77,7 +77,7 @@ def _facts(result: Findings) -> Facts:
     elif hubs := result.record["guarded_hubs"]:
         yield "Hubs", f"{hubs:,} resemble no other node, so the hub guard corrected their distances"
     if dimension.verdict == "unresolved" and result.null_covering_numbers is None:
-        yield "Curve", "is exact all the same; `--null` sets that of a random graph beside it"
+        yield "Curve", "exact all the same; --null adds that of a random graph, to compare"
 
 
 def _other_estimates(result: Findings) -> Iterator[str]:

@@ -50,7 +50,7 @@ def test_a_plain_analysis_loads_no_plotting_and_suits_a_terminal_without_unicode
     shell.run("sample geometric é☃ --nodes 50")
     done = python("-X", "importtime", "-m", "dgraphon", "analyze", "é☃", PYTHONIOENCODING="latin-1")
     assert not loaded_by(done) & {"matplotlib", "pandas"}
-    assert b"###" in done.stdout and b"\xe9\u2603" in done.stdout
+    assert b"###" in done.stdout and b"\xe9\\u2603" in done.stdout
 
 
 def test_json_agrees_with_the_library(shell):

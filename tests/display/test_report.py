@@ -58,16 +58,15 @@ def test_the_map_holds_each_node_or_a_sample(runs, tmp_path, unpack, monkeypatch
         assert np.corrcoef(array(held["x"], "<u2"), places[nodes, 0])[0, 1] > 0.9999
 
 
-def test_many_groups_are_gathered_into_families_that_lie_together():
-    labels = np.append(np.arange(360) // 10, -1)
-    places = np.column_stack([labels // 3 * 100 + labels % 3, labels * 0]).astype(float)
-    families, shown = groups.divisions(labels, places)
+def test_many_groups_are_gathered_into_families_with_like_partners():
+    labels, kinds = np.append(np.arange(360) // 10, -1), np.arange(36) % 12
+    links = 1 + 50.0 * (np.add.outer(kinds, kinds) == 11)
+    families, shown = groups.divisions(labels, links)
     assert families.names[-1] == "L" and shown.labels is labels and families.labels[-1] == -1
-    assert len(set(zip(families.labels[:-1], labels[:-1] // 3, strict=True))) == 12
-    assert np.array_equal(families.links(np.ones((36, 36))), np.full((12, 12), 9))
-    table = groups.table(families, places, np.arange(361), None, None)
-    assert "3 · 4 · 5" in table["groups"] and set(table["nodes"]) == {"30"}
-    assert [division.noun for division in groups.divisions(labels % 20, places)] == ["group"]
+    assert np.array_equal(families.of_group[labels[:-1]], families.labels[:-1])
+    assert len(set(zip(families.of_group, kinds, strict=True))) == 12
+    assert set(families.links(links).ravel()) == {9, 9 * 51}
+    assert len(groups.divisions(labels % 20, links[:20, :20])) == 1
 
 
 def test_another_number_of_groups_is_shown_and_exported_alike(runs, shell, unpack):

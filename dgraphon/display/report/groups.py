@@ -8,6 +8,8 @@ import numpy as np
 from dgraphon.common import Array
 from dgraphon.display.report.metadata import Metadata, commonest
 from dgraphon.display.text import integers, shortened
+from dgraphon.inference.groups import by_size
+from dgraphon.stages.structure.groups import _merged as merged
 
 MOST_COLOURS = 20  # as many as page.js has, and as a reader can tell apart
 FAMILIES = 12
@@ -27,31 +29,19 @@ class Division(NamedTuple):
         return np.asarray(holds.T @ between_groups @ holds)
 
 
-def divisions(groups: Array, places: Array) -> list[Division]:
-    """The groups; and before them their families, if there are too many groups to colour."""
+def divisions(groups: Array, links: Array | None) -> list[Division]:
+    """The groups; and before them their families, if they are too many to colour.
+
+    `links` counts the edges between each two groups. Those whose links differ least are a family.
+    """
     k = int(groups.max()) + 1
     found = [Division("group", [str(group) for group in range(k)], groups, np.arange(k))]
-    if k > MOST_COLOURS:
-        family, letters = _families(groups, places), list(ascii_uppercase[:FAMILIES])
-        found.insert(0, Division("family", letters, np.append(family, -1)[groups], family))
+    if k > MOST_COLOURS and links is not None:
+        family = merged(links + links.T, k, FAMILIES)
+        labels = by_size(np.append(family, -1)[groups])
+        family[groups[groups >= 0]] = labels[groups >= 0]
+        found.insert(0, Division("family", list(ascii_uppercase[:FAMILIES]), labels, family))
     return found
-
-
-def _families(groups: Array, places: Array) -> Array:
-    """Each group's family, the largest first. Ward's rule merges those whose middles lie near."""
-    sizes = np.bincount(groups + 1)[1:].astype(float)
-    sums = np.column_stack([np.bincount(groups + 1, axis)[1:] for axis in places.T])
-    family = np.arange(len(sizes))
-    while len(left := np.unique(family)) > FAMILIES:
-        middles, weights = sums[left] / sizes[left, None], 1 / sizes[left]
-        costs = np.square(middles[:, None] - middles).sum(axis=2) / np.add.outer(weights, weights)
-        np.fill_diagonal(costs, np.inf)
-        kept, merged = left[list(np.unravel_index(costs.argmin(), costs.shape))]
-        sums[kept] += sums[merged]
-        sizes[kept] += sizes[merged]
-        family[family == merged] = kept
-    ranks = np.argsort(np.argsort(-sizes[left], kind="stable"))
-    return np.asarray(ranks[np.searchsorted(left, family)])
 
 
 def typical_members(places: Array, degrees: Array | None) -> Array:
@@ -72,9 +62,6 @@ def table(
     columns = {division.noun: division.names, "nodes": integers(map(len, parts))}
     if degrees is not None:
         columns["edges per node"] = [f"{degrees[members].mean():,.1f}" for members in parts]
-    if division.noun == "family":
-        held = (np.flatnonzero(division.of_group == k) for k in range(len(parts)))
-        columns["groups"] = [" · ".join(integers(groups)) for groups in held]
     if metadata and metadata.columns and (best := metadata.columns[0]).followed:
         columns[f"commonest {shortened(best.name)}"] = [commonest(best, m) for m in parts]
     names = metadata.names if metadata and metadata.names else None

@@ -40,7 +40,7 @@ def page(
     data: dict[str, Any] = {"figures": _figures(result, read), "map": None}
     members = {}
     if found is not None and labels is not None and labels.max() >= 0:
-        ids, divisions = result.side_ids, groups.divisions(labels, found.embedding)
+        ids, divisions = result.side_ids, groups.divisions(labels, read.links)
         data["map"] = node_map(found.embedding, divisions, ids, read.edges, own)
         for division in divisions if labels.max() > 0 else ():
             noun = division.noun
@@ -48,6 +48,10 @@ def page(
             if read.links is not None:
                 heat = figures.links_heat_map(division.links(read.links), division.names, noun)
                 data["figures"]["links" if division is divisions[0] else "group-links"] = heat
+        if "family" in members:
+            names, of_group = divisions[0].names, divisions[0].of_group
+            fine = members["group"]
+            members["group"] = {"group": [], "family": [names[k] for k in of_group]} | fine
     template = environment(__package__).get_template("page.html")
     return template.render(
         lopsided=summaries.lopsided,
