@@ -1,19 +1,15 @@
 """The sparse sections of docs/performance.md, which `performance.py` runs.
 
-    python benchmarks/sparse_graphs.py
-
-refits the sparse path's rates in dgraphon/planning/sparse_costs.py, and tries them on other shapes.
+Their inputs take minutes to draw. If BENCHMARK_INPUTS names a folder, they are kept there.
 """
 
 import itertools
+import os
 import sys
 import tempfile
-import time
-from collections import Counter
 from pathlib import Path
 
 import numpy as np
-import scipy.optimize
 import scipy.sparse
 from baseline import timed
 from page import table
@@ -21,60 +17,92 @@ from runs import RESOURCES, STAGE_HEADER, WORKERS, command, number, resources, s
 from watch import watch
 
 import dgraphon as dg
-from dgraphon.execution.runner import Runner
-from dgraphon.inference.radii import default_radii, thresholds
-from dgraphon.planning.planner import plan_path
-from dgraphon.planning.sparse_costs import RATES, Rate
-from dgraphon.planning.workload import Machines
-from dgraphon.stages import pipeline
-from dgraphon.stages.selection import Selection
-from dgraphon.storage.folder import Folder
-from dgraphon.storage.scratch import Scratch
 
 MODELS = {
     "sparse-geometric": {"latent_dim": 2, "mean_degree": 12},
     "hyperbolic": {"mean_degree": 12},
     "degree-blocks": {"blocks": 20, "exponent": 3, "mean_degree": 20},
 }
-# SciPy's product is taken in blocks of rows, so that its result need not fit in memory.
-SCIPY_PATHS = 3e8
-# So that the fit extrapolates to denser graphs: no stage beats so many passes at this rate.
-PASSES, FASTEST_PATH = {"gram": 0, "neighbors": 3, "cover": 1.5}, 1.3e-9
+# SciPy's product is taken in blocks of rows, so that its result need not fit in memory. Of more
+# blocks than this, so many are timed, and stand for the rest.
+SCIPY_PATHS, SCIPY_BLOCKS = 3e8, 2
+_temporary = tempfile.TemporaryDirectory()
+INPUTS = Path(os.environ.get("BENCHMARK_INPUTS", _temporary.name))
 
 
-def draw(model, n, seed=11, **changes):
-    return dg.sample_graph(model, n, seed=seed, **MODELS.get(model, {}) | changes)
+def kept(name, make):
+    """The path of an input, which `make(path)` writes unless it is there."""
+    if not (path := INPUTS / name).exists():
+        make(partial := INPUTS / f"partial-{name}")
+        partial.rename(path)
+        os.sync()
+    return path
+
+
+def draw(model, n, **changes):
+    parameters = MODELS.get(model, {}) | changes
+    name = "-".join([model, str(n), *(f"{k}={v}" for k, v in sorted(parameters.items()))])
+    return dg.open_graph(
+        kept(name, lambda path: dg.sample_graph(model, n, seed=11, store=path, **parameters))
+    )
+
+
+def users_and_items(users, items=200):
+    """Each user likes about five items, and the popular ones most (Zipf's law, exponent 0.8)."""
+
+    def make(path):
+        rng, popularity = np.random.default_rng(11), np.arange(1, items + 1) ** -0.8
+        who = np.repeat(np.arange(users), 1 + rng.poisson(4, users))
+        what = rng.choice(items, len(who), p=popularity / popularity.sum())
+        likes = scipy.sparse.coo_array((np.ones(len(who), bool), (who, what)), (users, items))
+        dg.open_graph(likes, bipartite=True, store=path)
+
+    return dg.open_graph(kept(f"users-{users}-items-{items}", make))
 
 
 def scipy_seconds(graph):
-    a, degrees = graph.to_scipy().astype(np.int32).tocsr(), graph.store.degrees
-    before = np.cumsum(a @ degrees) // SCIPY_PATHS
-    cuts = [0, *np.flatnonzero(np.diff(before)) + 1, len(degrees)]
+    """A Aᵀ on one core."""
+    a = graph.to_scipy().astype(np.int32).tocsr()
+    if graph.store.kind == "bipartite" and a.shape[0] == a.shape[1]:
+        a = a[: graph.store.n_left]
+    transposed = a.T.tocsr()
+    paths = np.cumsum(a @ np.diff(transposed.indptr).astype(np.int64))
+    cuts = [0, *np.flatnonzero(np.diff(paths // SCIPY_PATHS)) + 1, len(paths)]
+    cuts = cuts[: SCIPY_BLOCKS + 1]
     blocks = (a[start:stop] for start, stop in itertools.pairwise(cuts))
-    return sum(timed(block.__matmul__, a)[0] for block in blocks)
+    seconds = sum(timed(block.__matmul__, transposed)[0] for block in blocks)
+    return seconds * paths[-1] / paths[cuts[-1] - 1]
 
 
-def _against_scipy(cases):
+def _against_scipy(graphs):
     rows = []
-    for model, n in cases:
-        graph = draw(model, n)
+    for name, graph in graphs:
         run, theirs, plan = command(graph), scipy_seconds(graph), dg.plan(graph)
         figures = *stage_seconds(run.output), run.seconds, plan.seconds, theirs
-        rows.append([model, f"{n:,}", *map(number, figures), f"{run.seconds / theirs:.1f}×"])
+        nodes, ratio = f"{plan.work.rows:,}", f"{run.seconds / theirs:.1f}×"
+        rows.append([name, nodes, *map(number, figures), ratio])
         print(rows[-1], flush=True)
     return table(["Model", "Nodes", *STAGE_HEADER, "Command", "Planned", "SciPy", "Ratio"], rows)
 
 
+def _drawn(models, sizes):
+    return _against_scipy((model, draw(model, n)) for model in models for n in sizes)
+
+
 def geometric():
-    return _against_scipy(("sparse-geometric", n) for n in (100_000, 1_000_000))
+    return _drawn(["sparse-geometric"], [100_000, 1_000_000])
 
 
 def heavy_tails():
-    return _against_scipy((model, 200_000) for model in ("hyperbolic", "degree-blocks"))
+    return _drawn(["hyperbolic", "degree-blocks"], [200_000])
 
 
 def heavy_millions():
-    return _against_scipy((model, 1_000_000) for model in ("hyperbolic", "degree-blocks"))
+    return _drawn(["hyperbolic", "degree-blocks"], [1_000_000])
+
+
+def users():
+    return _against_scipy([("users of 200 items", users_and_items(200_000))])
 
 
 def write_parquet(sources, targets, path):
@@ -97,50 +125,58 @@ def hubs():
     return table(["Graph", *STAGE_HEADER, "Command", "Ingest", "Ratio"], rows)
 
 
-def out_of_core():
+def out_of_core(limits=("2GB",)):
     graph = draw("sparse-geometric", 500_000, mean_degree=200)
+    assert all(dg.plan(graph, workers=2, memory_limit=limit).tiling.sparse for limit in limits)
     rows = [
         resources(f"2 workers of {limit}", graph, command(graph, *WORKERS[:3], limit), limit=limit)
-        for limit in ("2GB", "1GB")
+        for limit in limits
     ]
     return table(RESOURCES, rows)
 
 
-def ten_million(n=10_000_000, sample=1_000_000):
+def edges_of(n):
+    """Of a geometric graph of degree 20, each once, in random order."""
+    pairs = scipy.sparse.triu(draw("sparse-geometric", n, mean_degree=20).to_scipy()).coords
+    order = np.random.default_rng(0).permutation(len(pairs[0]))
+    return [ends[order] for ends in pairs]
+
+
+def ten_million(n=10_000_000, sample=100_000):
+    """Leiden's time is ten times what it takes on a tenth of the nodes."""
     import igraph
 
-    def edges_of(size):
-        return scipy.sparse.triu(draw("sparse-geometric", size, mean_degree=20).to_scipy()).coords
-
+    edges = kept(f"edges-{n}.parquet", lambda path: write_parquet(*edges_of(n), path))
+    run = command(edges, *WORKERS, "--sample", sample)
     smaller = igraph.Graph(n // 10, np.column_stack(edges_of(n // 10)))
     leiden = 10 * timed(smaller.community_leiden, "modularity")[0]
-    with tempfile.TemporaryDirectory() as folder:
-        write_parquet(*edges_of(n), edges := Path(folder, "edges.parquet"))
-        run = command(edges, *WORKERS, "--sample", sample)
     seconds = run.output["provenance"]["seconds"]["read"], *stage_seconds(run.output), run.seconds
     row = [*map(number, (*seconds, leiden)), f"{run.seconds / leiden:.1f}×"]
-    header = ["Read", *STAGE_HEADER, "Command", "Leiden", "Ratio", "Worker peak, MB"]
-    return table(header, [[*row, run.worker_bytes // 10**6]])
+    found = f"{run.output['latent']['value']:.2f}", f"{run.worker_bytes // 10**6:,}"
+    header = ["Read", *STAGE_HEADER, "Command", "Leiden", "Ratio", "Dimension", "Worker peak, MB"]
+    return table(header, [[*row, *found]])
 
 
-def questions():
+def questions(sizes=(10_000, 1_000_000)):
+    """Of a stored run. It is compared with one whose graph has kept 95% of its edges."""
     columns = []
-    for n in (10_000, 1_000_000):
+    for n in sizes:
+        run, other = (_stored_run(n, rho) for rho in (1, 0.95))
+        radius = dg.load_result(run).radii[0]
         with tempfile.TemporaryDirectory() as folder:
-            run, graph = Path(folder, "run"), draw("sparse-geometric", n)
-            radius = dg.analyze(graph, output=run).radii[0]
             asked = {
-                "groups": lambda result: result.groups(),
+                "groups": lambda result: result.groups(10),
                 "embedding": lambda result: result.embedding(),
                 "labels": lambda result, radius=radius: result.labels(radius),
                 "report": lambda result: dg.write_report(result, Path(folder, "a.html")),
-                "compare": lambda result: dg.compare([result, result]).nodes(),
+                "table": lambda result, radius=radius: result.node_table(radius),
+                "compare": lambda result, other=other: dg.compare([result, other]).nodes(),
             }
             found = {name: timed(ask, dg.load_result(run))[0] for name, ask in asked.items()}
             commands = {
                 "report": ("-o", Path(folder, "b.html")),
                 "export": ("nodes", Path(folder, "nodes.parquet"), "--radius", radius),
-                "compare": (run,),
+                "compare": (other,),
             }
             for verb, options in commands.items():
                 program = sys.executable, "-m", "dgraphon", verb, run, *options, "--json"
@@ -149,69 +185,6 @@ def questions():
     return table(["Nodes", *found], columns)
 
 
-def core_seconds(graph):
-    """The sparse path's sizes, and the processor time of its stages, on one thread."""
-    selection, spent = Selection.of(graph.store), Counter()
-    plan = plan_path(
-        pipeline.workload(graph.store, selection), Machines(1, 2, 1 << 33), sparse=True
-    )
-
-    def run(function, items, label):
-        start = time.process_time()
-        results = [(item, function(item)) for item in items]
-        spent[label.partition("-")[0]] += time.process_time() - start
-        return iter(results)
-
-    with tempfile.TemporaryDirectory() as folder:
-        runner = Runner(graph.store, Scratch(Folder(folder)), plan.tiling, run)
-        nearest = pipeline.find_nearest(runner, selection)
-        norms = pipeline.find_norms(runner, selection, nearest, hub_guard=True)
-        radii = default_radii(norms.reach, selection.degrees, norms.values, selection.n, 1.0)
-        levels = np.unique(thresholds(radii, selection.n, 1.0))
-        pipeline.find_covers(runner, selection, norms, levels)
-    return plan, spent
-
-
-def refit():
-    core_seconds(draw("hyperbolic", 1000))  # loads the kernels
-    fitted = [
-        draw("sparse-geometric", 200_000, mean_degree=5),
-        draw("sparse-geometric", 300_000),
-        draw("sparse-geometric", 10_000, mean_degree=200),
-        draw("erdos-renyi", 15_000, p=0.006),
-        draw("degree-blocks", 20_000, exponent=2.6, mean_degree=30),
-        draw("hyperbolic", 100_000),
-        draw("degree-blocks", 60_000),
-        draw("power-law", 100_000, exponent=2.6, mean_degree=4),
-    ]
-    plans, spent = zip(*map(core_seconds, fitted), strict=True)
-    sizes = np.array([list(vars(plan.work.distinct).values()) for plan in plans])
-    fit = {}
-    for stage in RATES:
-        seconds = np.array([[found[stage]] for found in spent])
-        least = np.array([0, 0, PASSES[stage] * FASTEST_PATH, 0])
-        rates = (
-            scipy.optimize.lsq_linear(
-                sizes / seconds * 1e-9, np.ones(len(sizes)), (least * 1e9, np.inf), "bvls"
-            ).x
-            * 1e-9
-        )
-        fit[stage] = Rate(*rates)
-        print(f'"{stage}": Rate({", ".join(f"{rate:.2g}" for rate in rates)}),')
-    others = {
-        "geometric in 4 dimensions": draw(
-            "sparse-geometric", 100_000, latent_dim=4, mean_degree=30
-        ),
-        "hyperbolic, exponent 2.3": draw("hyperbolic", 40_000, exponent=2.3),
-        "blocks of low degree": draw("degree-blocks", 200_000, exponent=4, mean_degree=6),
-        "power law of degree 40": draw("power-law", 15_000, exponent=2.5, mean_degree=40),
-        "Erdős–Rényi": draw("erdos-renyi", 30_000, p=0.0015),
-    }
-    for name, graph in others.items():
-        plan, found = core_seconds(graph)
-        planned = sum(rate.seconds(plan.work.distinct) for rate in fit.values())
-        print(f"{name}: {found.total():.1f} s, and {planned:.1f} s by these rates")
-
-
-if __name__ == "__main__":
-    refit()
+def _stored_run(n, rho):
+    graph = draw("sparse-geometric", n, **({"rho": rho} if rho < 1 else {}))
+    return kept(f"run-{n}-{rho}", lambda path: dg.analyze(graph, output=path))

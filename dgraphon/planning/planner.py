@@ -7,7 +7,7 @@ from dgraphon.common import ceil_div, format_bytes, round_up
 from dgraphon.errors import ResourceError
 from dgraphon.kernels.simd import LANES
 from dgraphon.planning.dense_costs import GRAM_RATE, dense_costs
-from dgraphon.planning.sparse_costs import fixed_bytes, near_entries, sparse_costs, sparse_seconds
+from dgraphon.planning.sparse_costs import sparse_costs, sparse_tiling
 from dgraphon.planning.structure import WIDE, panel_width, structure_cost
 from dgraphon.planning.tiling import SCAN_MARKERS, Tiling
 from dgraphon.planning.workload import PROCESS_BYTES, Machines, StageCost, Workload
@@ -17,8 +17,6 @@ MAX_ROWS = 16_000_000
 _MAX_TILE = 1024
 LONG_SECONDS = 600
 _LEAST_SAMPLE = 1000
-_TASK_SECONDS = 20
-_PATHS_PER_PEAK = 16
 # The block of G from which the dimension is read, with its temporaries.
 _PROFILE_BYTES = 80 << 20
 # The sparse path's time is the less certain, so it must promise to save this much.
@@ -70,7 +68,7 @@ class Plan:
             width = WIDE // panel_width(self.work.stored_nodes)
         elif stage.name == "gram" and not self.tiling.sparse:
             width = self.tiling.gram_tasks
-        return stage.core_seconds / min(self.machines.cores, width)
+        return stage.serial_seconds + stage.core_seconds / min(self.machines.cores, width)
 
     @property
     def peak_memory(self) -> int:
@@ -172,27 +170,6 @@ def _burden(plan: Plan) -> float:
     return plan.seconds + doubt + _SECONDS_PER_BYTE * beyond / plan.machines.cores
 
 
-def _sparse_tiling(work: Workload, machines: Machines, chunk_size: int | None, busy: int) -> Tiling:
-    """Few parts, since each task reads all the lists; but none that is large or takes long.
-
-    If only `busy` of a worker's threads are to share its memory, there are just so many parts.
-    """
-    rows, cores, memory = work.distinct, machines.cores, max(1, machines.usable_bytes // busy)
-    seconds = sparse_seconds(rows)
-    parts = max(cores * _clamp(seconds / cores / 2, 1, 4), seconds / _TASK_SECONDS)
-    parts = round_up(_clamp(max(parts, 32 * near_entries(rows) / memory), 1, 4096), cores)
-    parts = min(parts if busy == machines.threads else busy, ceil_div(rows.count, 256))
-    if chunk_size:
-        parts = min(parts, ceil_div(work.rows, chunk_size))
-    # With too little room the lists would be read again for every few nodes.
-    least = min(2 * rows.entries, 1 << 22)
-    # More peaks spare evaluations where rows are long, if they leave room for the lists.
-    wanted = [k for k in (32, 16) if rows.paths > _PATHS_PER_PEAK * k * rows.count]
-    peaks = next((k for k in wanted if fixed_bytes(work, parts, k) + 8 * rows.entries <= memory), 8)
-    held = max((memory - fixed_bytes(work, parts, peaks)) // 4, least)
-    return Tiling(work.rows, "uint32", True, ceil_div(work.rows, parts), parts, held, peaks)
-
-
 def plan_path(
     work: Workload,
     machines: Machines,
@@ -204,7 +181,7 @@ def plan_path(
     """The best plan for one of the two paths. It may not fit."""
     if sparse:
         threads = (machines.threads >> k for k in range(machines.threads.bit_length()))
-        tilings = (_sparse_tiling(work, machines, chunk_size, busy) for busy in threads)
+        tilings = (sparse_tiling(work, machines, chunk_size, busy) for busy in threads)
         return _least([Plan(work, machines, tiling, gram_rate) for tiling in tilings])
     for step in range(12):
         memory = max(1, int(machines.task_bytes * 0.75**step))

@@ -6,9 +6,9 @@ Memory and scratch are worst cases. Seconds are typical: they depend on the grap
 from dataclasses import astuple
 from typing import NamedTuple
 
-from dgraphon.common import ceil_div
+from dgraphon.common import ceil_div, round_up
 from dgraphon.planning.tiling import NEAR_PER_EDGE, NEAR_PER_NODE, Tiling
-from dgraphon.planning.workload import Rows, StageCost, Workload
+from dgraphon.planning.workload import Machines, Rows, StageCost, Workload
 
 
 class Rate(NamedTuple):
@@ -34,6 +34,11 @@ _TASK, _READ = 2e-3, 0.5e-9  # core-seconds for a task, and for a byte of scratc
 _NODE_BYTES, _TWIN_BYTES, _COLUMN_BYTES = 160, 100, 32
 # Rows of G that a task asks for, per node, if it cannot hold all the lists.
 _ROWS_COUNTED = {"neighbors": 30, "cover": 6}
+# A part's tasks should last this many times as long as they take to read the lists, which is so
+# many seconds for each node and entry; but no longer than the third number.
+_WORTH_READING, _READING, _PART_SECONDS = 15, 6e-8, 40
+_MOST_PARTS_PER_CORE, _MOST_PARTS = 8, 4096
+_PATHS_PER_PEAK = 16
 
 
 def sparse_seconds(rows: Rows) -> float:
@@ -54,6 +59,28 @@ def fixed_bytes(work: Workload, parts: int, peaks: int) -> int:
     each = _NODE_BYTES + 8 * peaks + 8 * peaks // parts
     twins, columns = work.rows - work.distinct.count, max(work.nodes, work.stored_nodes)
     return each * work.distinct.count + _TWIN_BYTES * twins + _COLUMN_BYTES * columns + block
+
+
+def sparse_tiling(work: Workload, machines: Machines, chunk_size: int | None, busy: int) -> Tiling:
+    """Few parts, since each task reads all the lists; but none that is large or takes long.
+
+    If only `busy` of a worker's threads are to share its memory, there are just so many parts.
+    """
+    rows, cores, memory = work.distinct, machines.cores, max(1, machines.usable_bytes // busy)
+    seconds, reading = sparse_seconds(rows), 0.1 + _READING * (rows.count + rows.entries)
+    each = min(max(1, int(seconds / cores / reading / _WORTH_READING)), _MOST_PARTS_PER_CORE)
+    wanted = cores * each, seconds / _PART_SECONDS, 32 * near_entries(rows) / memory
+    parts = round_up(int(min(max(wanted), _MOST_PARTS)), cores)
+    parts = min(parts if busy == machines.threads else busy, ceil_div(rows.count, 256))
+    if chunk_size:
+        parts = min(parts, ceil_div(work.rows, chunk_size))
+    # With too little room the lists would be read again for every few nodes.
+    least = min(2 * rows.entries, 1 << 22)
+    # More peaks spare evaluations where rows are long, if they leave room for the lists.
+    useful = [k for k in (32, 16) if rows.paths > _PATHS_PER_PEAK * k * rows.count]
+    peaks = next((k for k in useful if fixed_bytes(work, parts, k) + 8 * rows.entries <= memory), 8)
+    held = max((memory - fixed_bytes(work, parts, peaks)) // 4, least)
+    return Tiling(work.rows, "uint32", True, ceil_div(work.rows, parts), parts, held, peaks)
 
 
 def sparse_costs(work: Workload, tiling: Tiling) -> list[StageCost]:

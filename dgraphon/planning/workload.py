@@ -81,4 +81,5 @@ class StageCost:
     task_bytes: int
     scratch_bytes: int  # in use while the stage runs
     traffic_bytes: int  # read and written
-    core_seconds: float
+    core_seconds: float  # that the cores share
+    serial_seconds: float = 0.0  # besides, in the driver or in a single task

@@ -37,7 +37,7 @@ def _refine(task: Task, matrix: Matrix, k: int) -> _Labels:
     best = records.shared(task, task.stage, _Labels).values
     model = _BlockModel(task, matrix, best)
     if (given := int(best.max()) + 1) > k:
-        best = np.append(_merged(model.counts(), given, k), np.int16(-1))[best]
+        best = np.append(merged(model.counts(), given, k), np.int16(-1))[best]
         model = _BlockModel(task, matrix, best)
     for _ in range(_MOST_PASSES):
         moved, labels = model.improve(), np.where(best >= 0, model.near_labels, best)
@@ -49,7 +49,7 @@ def _refine(task: Task, matrix: Matrix, k: int) -> _Labels:
     return _Labels(best)
 
 
-def _merged(counts: Array, given: int, k: int) -> Array:
+def merged(counts: Array, given: int, k: int) -> Array:
     """New numbers for the first `given` groups: those whose links differ least merge first."""
 
     def fit(rows: Array) -> Array:
