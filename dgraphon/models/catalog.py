@@ -50,13 +50,13 @@ def block_model(
     else:
         table = _numbers("probabilities", probabilities, 2)
         if not np.array_equal(table, table.T) or table.min() < 0 or table.max() > 1:
-            raise InputError("probabilities must be a symmetric matrix with entries in [0, 1]")
+            raise InputError("probabilities must be a symmetric matrix with entries in [0, 1].")
         if blocks not in (None, len(table)):
-            raise InputError(f"blocks is {blocks}, but probabilities has {len(table)} rows")
+            raise InputError(f"blocks is {blocks}, but probabilities has {len(table)} rows.")
     if shares is None:
         shares = np.ones(len(table))
     if len(shares) != len(table) or shares.min() <= 0:
-        raise InputError(f"sizes must be {len(table)} positive numbers, not {sizes!r}")
+        raise InputError(f"sizes must be {len(table)} positive numbers, not {sizes!r}.")
     return Model(
         lambda x, y: table.take(y, axis=1)[x] if len(table) < len(x) else table[x].take(y, axis=1),
         lambda rng, n: rng.choice(len(table), n, p=shares / shares.sum()),
@@ -210,11 +210,11 @@ def make_model(name: str, **parameters: Any) -> Model:
     4.0
     """
     if name not in MODELS:
-        raise InputError(f"unknown model {name!r}: choose from {', '.join(MODELS)}")
+        raise InputError(f"Unknown model {name!r}. Choose from {', '.join(MODELS)}.")
     known = inspect.signature(MODELS[name]).parameters
     if unknown := [key for key in parameters if key not in known]:
         takes = ", ".join(known) or "none"
-        raise InputError(f"the {name} model has no parameter {unknown[0]}: it takes {takes}")
+        raise InputError(f"The {name} model has no parameter {unknown[0]}. It takes {takes}.")
     model = MODELS[name](**parameters)
     return replace(model, parameters={k: np.asarray(v).tolist() for k, v in parameters.items()})
 
@@ -232,7 +232,7 @@ def _check_tail(exponent: float, mean_degree: float) -> None:
 def _pareto(rng: np.random.Generator, n: int, exponent: float, mean_degree: float) -> Array:
     """Weights for which min(1, w w′) gives this mean degree."""
     if mean_degree >= n - 1:
-        raise InputError(f"mean_degree {mean_degree:g} needs more than {n} nodes")
+        raise InputError(f"mean_degree {mean_degree:g} needs more than {n} nodes.")
     # The cap keeps heavy tails from overflowing; such weights saturate W anyway.
     logs = np.minimum(rng.standard_exponential(n) / (exponent - 1), 100.0)
     return scale_to_mean_degree(np.exp(logs), mean_degree)
@@ -248,5 +248,5 @@ def _numbers(name: str, value: Any, ndim: int) -> Array:
     except (TypeError, ValueError):
         array = np.empty(0)
     if array.ndim != ndim or not array.size or not np.isfinite(array).all():
-        raise InputError(f"{name} must be a {('list', 'matrix')[ndim - 1]} of finite numbers")
+        raise InputError(f"{name} must be a {('list', 'matrix')[ndim - 1]} of finite numbers.")
     return array

@@ -1,6 +1,7 @@
 """The report in Chromium. Each page takes seconds, so these run only when asked for."""
 
 import os
+import re
 import shutil
 from pathlib import Path
 
@@ -74,11 +75,12 @@ def test_every_figure_is_drawn_and_a_users_text_stays_text(visit, tmp_path, widt
     table = pd.DataFrame({"id": list(graph), MARKUP: [f"{MARKUP}{k // 200}" for k in range(400)]})
     path = dg.write_report(dg.analyze(source, output=tmp_path / "run"), metadata=table)
     tab = visit(Path(path), width)
-    tab.click("details:not([open]) summary")
+    tab.evaluate("document.querySelectorAll('details').forEach((fold) => (fold.open = true))")
     for name in ("map", "links", "profile", "covering", "ratio", "blocks"):
         tab.wait_for_selector(f"#{name} .main-svg")
-    assert find(tab, "(3, 4)").split("\n")[::2] == [f"{MARKUP}(3, 4)", f"{MARKUP}: {MARKUP}0"]
-    tab.select_option("#colouring", index=1)
+    assert find(tab, "(3, 4)").startswith(f"{MARKUP}(3, 4)\n")
+    assert tab.inner_text("#tip").endswith(f"\n{MARKUP}: {MARKUP}0")
+    tab.select_option("#colouring", label=MARKUP)
     tab.click("#legend button")
     assert tab.inner_text("#legend button") == f"{MARKUP}0"
     assert tab.title().endswith("<b>&amp;.graphml")
@@ -90,7 +92,12 @@ def test_a_large_map_draws_a_sample_and_finds_every_node(visit, tmp_path):
     result = dg.analyze(dg.sample_graph("sparse-geometric", 40_000, latent_dim=2, mean_degree=14))
     tab = visit(Path(dg.write_report(result, tmp_path / "page.html")))
     assert "A random sample is drawn" in tab.inner_text("#shown")
-    assert find(tab, "39999") == f"39999\ngroup: {result.groups()[39999]}"
+    assert re.fullmatch(
+        f"39999\nfamily: [A-L]\ngroup: {result.groups()[39999]}", find(tab, "39999")
+    )
+    assert tab.locator("#legend button").count() == tab.locator("#members .swatch").count() == 12
     assert "sample" not in tab.inner_text("#shown")
     tab.mouse.dblclick(*tab.evaluate(MARKED))
     tab.wait_for_selector("#shown:has-text('sample')")
+    tab.click("summary:has-text('groups')")
+    tab.wait_for_selector("#group-links .main-svg")

@@ -66,6 +66,9 @@ def test_many_groups_are_gathered_into_families_with_like_partners():
     assert np.array_equal(families.of_group[labels[:-1]], families.labels[:-1])
     assert len(set(zip(families.of_group, kinds, strict=True))) == 12
     assert set(families.links(links).ravel()) == {9, 9 * 51}
+    # Regions along a line, with few edges across their borders.
+    line = np.diag(1e6 + 1e4 * kinds) + np.eye(36, k=1) + np.eye(36, k=-1)
+    assert np.count_nonzero(np.diff(groups.divisions(labels, line)[0].of_group)) == 11
     assert len(groups.divisions(labels % 20, links[:20, :20])) == 1
 
 

@@ -9,7 +9,6 @@ from dgraphon.common import Array
 from dgraphon.display.report.metadata import Metadata, commonest
 from dgraphon.display.text import integers, shortened
 from dgraphon.inference.groups import by_size
-from dgraphon.stages.structure.groups import _merged as merged
 
 MOST_COLOURS = 20  # as many as page.js has, and as a reader can tell apart
 FAMILIES = 12
@@ -32,16 +31,31 @@ class Division(NamedTuple):
 def divisions(groups: Array, links: Array | None) -> list[Division]:
     """The groups; and before them their families, if they are too many to colour.
 
-    `links` counts the edges between each two groups. Those whose links differ least are a family.
+    `links` counts the edges between each two groups.
     """
     k = int(groups.max()) + 1
     found = [Division("group", [str(group) for group in range(k)], groups, np.arange(k))]
     if k > MOST_COLOURS and links is not None:
-        family = merged(links + links.T, k, FAMILIES)
+        family = _families(links + links.T, np.bincount(groups + 1)[1:])
         labels = by_size(np.append(family, -1)[groups])
         family[groups[groups >= 0]] = labels[groups >= 0]
         found.insert(0, Division("family", list(ascii_uppercase[:FAMILIES]), labels, family))
     return found
+
+
+def _families(links: Array, sizes: Array) -> Array:
+    """Each group's family. The smaller two are, and the more partners they share, the sooner
+    they merge."""
+    ends, family = links.sum(axis=1) + 1.0, np.arange(len(links))
+    shared = (links / ends) @ links
+    for left in range(len(links), FAMILIES, -1):
+        holds = np.eye(left)[family]
+        weights = (ends @ holds) * (sizes @ holds)
+        # The small constant orders the pairs that share no partner at all.
+        alike = (holds.T @ shared @ holds + 1e-6) / np.outer(weights, weights)
+        kept, merged = np.unravel_index(np.triu(alike, 1).argmax(), alike.shape)
+        family = np.where(family == merged, kept, family - (family > merged))
+    return family
 
 
 def typical_members(places: Array, degrees: Array | None) -> Array:
