@@ -135,7 +135,7 @@ def test_faulty_own_model(folder, model, message):
 @pytest.mark.parametrize(
     ("name", "parameters", "message"),
     [
-        ("lattice", {}, "choose from"),
+        ("lattice", {}, "Choose from"),
         ("product", {"p": 1}, "no parameter p"),
         ("erdos-renyi", {"p": 1.5}, "p must be"),
         ("geometric", {"latent_dim": 0}, "latent_dim"),
