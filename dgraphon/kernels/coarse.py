@@ -29,6 +29,8 @@ from dgraphon.kernels.strips import Strips
 
 WIDE = 2 * LANES
 STEP = 4
+# Markers between asking for a row and using it.
+_AHEAD = 24
 
 
 class CoarseMarkers(NamedTuple):
@@ -56,13 +58,14 @@ class ByteScale(NamedTuple):
 
 @tight_kernel
 def raise_bounds(columns: Strips, coarse: CoarseMarkers, block: Array, bounds: Array) -> None:
-    """Raise bounds[pair of strips, i, lane] by i's markers.
+    """Raise bounds[tile, pair of strips, node in the tile, lane] by each node's markers.
 
     block[row, 64] is room for their rows, and for a last one of zeros that empty markers point to.
     """
     strips, first_column = columns.counts, columns.first
     markers, first_row, factor = coarse
     count, rows = markers.shape[1], len(block) - 1
+    _, pairs, side, _ = bounds.shape
     for k in range(0, len(strips), 2):
         for half in range(min(2, len(strips) - k)):
             base = ((k + half) * strips.shape[1] + first_row) * LANES
@@ -75,14 +78,17 @@ def raise_bounds(columns: Strips, coarse: CoarseMarkers, block: Array, bounds: A
         # Column j says nothing about f(i,j), so the strips' own columns are passed over.
         own = first_column + k * LANES - first_row
         crossing = -WIDE < own < rows
+        at = 0
         for i in range(len(markers)):
-            at = (k // 2 * bounds.shape[1] + i) * WIDE
+            at = at + WIDE if i % side else (i // side * pairs + k // 2) * side * WIDE
             prefetch(bounds, at + 8 * WIDE)
             bound = load_double(bounds, at)
             for w in range(i * count, (i + 1) * count, STEP):
                 prefetch(markers, w + 512)
                 more = splat(0, bound)
+                later = min(_AHEAD, markers.size - STEP - w)
                 for marker in range(w, w + STEP):
+                    prefetch(block, (item(markers, marker + later) >> 8) * WIDE)
                     row = item(markers, marker) >> 8
                     if crossing and 0 <= row - own < WIDE:
                         continue

@@ -21,6 +21,7 @@ from dgraphon.kernels.simd import (
     minimum,
     popcount,
     put,
+    shift_in_less,
     smallest,
     splat,
     store,
@@ -46,11 +47,12 @@ class OpenBalls(NamedTuple):
 class Extraction(NamedTuple):
     """Which balls to write out, and where."""
 
-    ranks: Array  # [radius, word], the uncovered nodes before that word
+    ranks: Array  # [radius, word + 1], the uncovered nodes before that word
+    places: Array  # [radius, rank], where that uncovered node's distances lie in the block
     masks: Array  # [strip, radius, 2], the lanes to write as lists, and those to write as bits
     cursors: Array  # [strip, radius, lane], each ball's place in `members`
     members: Array  # zeroed
-    spare: Array  # [32], room for one vector
+    spare: Array  # [64], room for two vectors
 
 
 class SentBalls(NamedTuple):
@@ -114,59 +116,72 @@ def count_gains(columns: Strips, balls: OpenBalls, gains: Array) -> None:
                 store(gains, at, add(total, convert(count, total)))
 
 
-@inner_kernel
-def _flush(spare: Array, lanes: int, cursors: Array, at: int, word: int, out: Array) -> None:
-    while lanes:
-        lane = lowest_bit(lanes)
-        lanes &= lanes - 1
-        to = item(cursors, at + lane) + word
-        put(out, to, item(out, to) | item(spare, lane))
-
-
 @tight_kernel
 def extract_balls(columns: Strips, balls: OpenBalls, extraction: Extraction) -> None:
     """Write out the members of the chosen balls."""
-    strips, first_column = columns.counts, columns.first
-    _, limits, uncovered, wanted, block = balls
-    ranks, masks, cursors, out, spare = extraction
-    words, like = len(wanted), load(block, 0)
-    empty = splat(0, load(spare, 0))
+    strips, masks, radii = columns.counts, extraction.masks, len(balls.limits)
     for k in range(len(strips)):
-        base, first = k * strips.shape[1] * LANES, first_column + k * LANES
-        for row in range(0, words * LANES, BLOCK):
+        base, first = k * strips.shape[1] * LANES, columns.first + k * LANES
+        for row in range(0, len(balls.wanted) * LANES, BLOCK):
             _fill_block(strips, base, first, row, balls)
-            for r in range(len(limits)):
-                as_lists, as_bits = item(masks[k, r], 0), item(masks[k, r], 1)
-                if not as_lists | as_bits:
-                    continue
-                limit, at = splat(item(limits, r), like), (k * len(limits) + r) * LANES
-                bits, current = empty, -1
-                for word in range(min(BLOCK // LANES, words - row // LANES)):
-                    open_rows = item(uncovered, r * words + row // LANES + word)
-                    before = item(ranks, r * words + row // LANES + word)
-                    hits = open_rows & less(load(block, (BLOCK + word) * LANES), limit)
-                    while hits:
-                        bit = lowest_bit(hits)
-                        hits &= hits - 1
-                        rank = before + popcount(open_rows & ((1 << bit) - 1))
-                        distance = load(block, (word * LANES + bit) * LANES)
-                        if as_bits:
-                            if rank >> 5 != current:
-                                if current >= 0:
-                                    store(spare, 0, bits)
-                                    _flush(spare, as_bits, cursors, at, current, out)
-                                bits, current = empty, rank >> 5
-                            marked = add(bits, splat(1 << (rank & 31), bits))
-                            bits = where_less(distance, limit, marked, bits)
-                        holders = less(distance, limit) & as_lists
-                        while holders:
-                            cursor = at + lowest_bit(holders)
-                            holders &= holders - 1
-                            put(out, item(cursors, cursor), rank)
-                            put(cursors, cursor, item(cursors, cursor) + 1)
-                if current >= 0:
-                    store(spare, 0, bits)
-                    _flush(spare, as_bits, cursors, at, current, out)
+            words = row // LANES, min((row + BLOCK) // LANES, len(balls.wanted))
+            for r in range(radii):
+                choice = k * radii + r
+                if item(masks, 2 * choice):
+                    _extract_lists(balls, extraction, choice, r, words)
+                if item(masks, 2 * choice + 1):
+                    _extract_bits(balls, extraction, choice, r, words)
+
+
+@inner_kernel
+def _extract_lists(
+    balls: OpenBalls, extraction: Extraction, choice: int, r: int, words: tuple[int, int]
+) -> None:
+    """Append the block's members to the lists of one strip's balls at radius r."""
+    _, limits, uncovered, _, block = balls
+    ranks, _, masks, cursors, out, _ = extraction
+    limit, chosen = splat(item(limits, r), load(block, 0)), item(masks, 2 * choice)
+    for word in range(words[1] - words[0]):
+        open_rows = item(uncovered, r * uncovered.shape[1] + words[0] + word)
+        hits = open_rows & less(load(block, (BLOCK + word) * LANES), limit)
+        while hits:
+            bit = lowest_bit(hits)
+            hits &= hits - 1
+            before = item(ranks, r * ranks.shape[1] + words[0] + word)
+            rank = before + popcount(open_rows & ((1 << bit) - 1))
+            holders = less(load(block, (word * LANES + bit) * LANES), limit) & chosen
+            while holders:
+                cursor = choice * LANES + lowest_bit(holders)
+                holders &= holders - 1
+                put(out, item(cursors, cursor), rank)
+                put(cursors, cursor, item(cursors, cursor) + 1)
+
+
+@inner_kernel
+def _extract_bits(
+    balls: OpenBalls, extraction: Extraction, choice: int, r: int, words: tuple[int, int]
+) -> None:
+    """Set the block's members among the bits of one strip's balls at radius r."""
+    block, (ranks, places, masks, cursors, out, spare) = balls.block, extraction
+    limit = splat(item(balls.limits, r), load(block, 0))
+    start, stop = item(ranks[r], words[0]), item(ranks[r], words[1])
+    while start < stop:
+        end = min(stop, (start | 31) + 1)
+        # A lane may be only 16 bits wide, so a word is gathered in two halves.
+        for half in range(2):
+            bits, first = splat(0, limit), start + 16 * half
+            for rank in range(min(first + 16, end) - 1, first - 1, -1):
+                distance = load(block, item(places, r * places.shape[1] + rank))
+                bits = shift_in_less(bits, distance, limit)
+            store(spare, half * LANES, bits)
+        lanes = item(masks, 2 * choice + 1)
+        while lanes:
+            lane = lowest_bit(lanes)
+            lanes &= lanes - 1
+            word = item(spare, lane) | item(spare, LANES + lane) << 16
+            to = item(cursors, choice * LANES + lane) + (start >> 5)
+            put(out, to, item(out, to) | word << (start & 31))
+        start = end
 
 
 @inner_kernel

@@ -1,164 +1,235 @@
-"""Common neighbours of packed rows, by vectorised popcount.
+"""Common neighbours of rows of bits, in time that follows the ones of the left rows.
 
-G[i,j] = (degree(i) + degree(j) − H(i,j)) / 2, where H is the Hamming distance. Rows are stored as
-running XORs of their words, so one XOR of two rows gives, at each of the 64 bit positions, the
-parity of the differences so far. That parity falls from 1 to 0 at every second difference, at most
-once in two words: H = 2 × falls + the final parity. Two words cost two XORs, one three-input logic
-operation, one popcount and one addition, a carry-save adder with no state to copy.
+G[i,j] is the sum of y[j,k] over the columns k in which x[i] has a one. So 512 rows of y are turned
+on their side, into a line of 512 bits for each column, and row i adds up the lines of its ones.
+
+Dense rows share that work in *teams* of up to six. A column's *pattern* says which of the team
+have a one there. The lines are added to one running total, pattern by pattern, in the order of a
+Gray code. From one pattern to the next, just one row joins or leaves: it notes the total when it
+joins, and takes the difference when it leaves. So a line is added once for the whole team.
 """
 
 import time
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 import numpy as np
-from llvmlite import ir
-from numba.core import cgutils, codegen, config
 
-from dgraphon.common import Array, aligned, round_up
-from dgraphon.kernels.jit import tight_kernel
+from dgraphon.common import Array, aligned, ceil_div, round_up
+from dgraphon.kernels.adders import (
+    AHEAD,
+    CHUNK,
+    CHUNK_DIGITS,
+    DIGITS,
+    WIDTH,
+    WORDS,
+    add_high_line,
+    add_lines,
+    subtract_from,
+    transpose_lanes,
+)
+from dgraphon.kernels.jit import inner_kernel, tight_kernel
 from dgraphon.kernels.simd import (
-    I32,
-    I64,
     LANES,
-    broadcast,
-    call,
-    nothing,
-    operation,
-    popcount,
-    vector_at,
+    add,
+    add_mask,
+    convert,
+    item,
+    load,
+    lowest_bit,
+    prefetch,
+    put,
+    splat,
+    store,
+    transpose_square,
 )
 
-GROUP = 8
-# Empty, not None, under NUMBA_CPU_NAME=generic: numba then compiles for no extension at all.
-_FEATURES = codegen.get_host_cpu_features() if config.CPU_FEATURES is None else config.CPU_FEATURES
-# Rows × groups of columns whose sums stay in registers.
-_ROWS, _GROUPS = (4, 2) if "+avx512f" in _FEATURES else (2, 1)
-_UNROLL = 4
-# A block of columns stays in the L1 cache while a block of rows streams from L2.
-_WORD_BLOCK, _ROW_BLOCK = 160, 256
+# Columns whose lines stay in the L2 cache while the rows of x go by.
+_PANEL = 4096
+# Rows of x that are listed at once, and that share the cost of turning y.
+ROWS_AT_ONCE = 2048
+_LARGEST_TEAM = 6
+# What a pattern and a row cost beside their lines, counted in lines.
+_PER_PATTERN, _PER_ROW = 55, 60
+
+# After the panel's lines come these. Each set of counters has 16, the last of them zero.
+_ZERO = _PANEL
+_CARRIES = _ZERO + 1
+_TOTAL = _CARRIES + _PANEL // CHUNK + CHUNK
+_NUMBERS = _TOTAL + 16
+_TEAM = _NUMBERS + 16
+_LINES = _TEAM + 16 * _LARGEST_TEAM
+# Room for one pattern's columns. It is no power of two, so that all of them share the cache.
+_BUCKET = _PANEL + LANES
 
 
-class PackedRows(NamedTuple):
-    """Rows laid out for `count_common`, and padded with empty ones to a multiple of 32."""
+class _Lists(NamedTuple):
+    """For one panel, the lines of each team and pattern, in whole chunks."""
 
-    words: Array  # [group of 8 rows, running XOR from 0, row in the group]
-    degrees: Array  # [row]
-
-
-def pack_rows(bits: Array, rows: int | None = None) -> PackedRows:
-    """Lay out bits[row, word], padded to at least so many `rows`."""
-    groups = round_up(rows or len(bits), LANES) // GROUP
-    words = aligned((groups, round_up(bits.shape[1], _UNROLL) + 1, GROUP), np.uint64)
-    words[:] = 0
-    packed = PackedRows(words, np.zeros(groups * GROUP, np.uint32))
-    _pack(bits, packed)
-    return packed
+    lines: Array  # by their offsets in words; the line of zeros fills a chunk up
+    starts: Array  # [team × step of the Gray code + 1]
+    buckets: Array  # [pattern, place], room to sort one team's columns
+    ends: Array  # [pattern]
+    patterns: Array  # [64], of one word's columns
 
 
-@tight_kernel
-def _pack(bits: Array, packed: PackedRows) -> None:
-    for row in range(len(bits)):
-        running, degree = np.uint64(0), 0
-        for w in range(packed.words.shape[1] - 1):
-            if w < bits.shape[1]:
-                running ^= bits[row, w]
-                degree += popcount(bits[row, w])
-            packed.words[row // GROUP, w + 1, row % GROUP] = running
-        packed.degrees[row] = degree
+class _Lines(NamedTuple):
+    lines: Array  # [line, lane]
+    squares: Array  # [2 × row of y, lane], 512 columns on their way to becoming lines
+    carries: Array  # the list of the lines of carries
 
 
-def count_common(x: PackedRows, y: PackedRows, out: Array) -> None:
-    """Fill out[row of x, row of y], which spans the padding too, with their common neighbours."""
-    _multiply(x, y, np.zeros((min(_ROW_BLOCK, len(out)), out.shape[1]), np.uint32), out)
+def count_common(x: Array, y: Array, dtype: str = "uint32") -> Array:
+    """Their common ones, [row of x, row of y], for two arrays of bits[row, word]."""
+    if len(y) < min(len(x), WIDTH):
+        return count_common(y, x, dtype).T
+    x, y = np.ascontiguousarray(x), np.ascontiguousarray(y)
+    out = aligned((len(x), round_up(len(y), WIDTH)), dtype)
+    out[:] = 0
+    columns = 64 * x.shape[1]
+    carries = (WORDS * np.arange(_CARRIES, _TOTAL + AHEAD)).astype(np.uint16)
+    room = _Lines(*(aligned((n, LANES), np.uint16) for n in (_LINES, 2 * WIDTH)), carries)
+    for first in range(0, len(x), ROWS_AT_ONCE):
+        rows = slice(first, first + ROWS_AT_ONCE)
+        density = np.bitwise_count(x[rows][::16]).mean() / 64
+        team = min(range(1, _LARGEST_TEAM + 1), key=lambda size: _cost(size, density, columns))
+        lists = _room_to_list(len(x[rows]), min(columns, _PANEL), team)
+        _multiply(x[rows], y.view(np.uint16), team, lists, room, out[rows])
+    return out[:, : len(y)]
+
+
+def lines_per_row(density: float, columns: int) -> float:
+    """What a row of x costs against 512 rows of y."""
+    return min(_cost(size, density, columns) for size in range(1, _LARGEST_TEAM + 1))
+
+
+def _cost(team: int, density: float, columns: int) -> float:
+    ones = columns * (1 - (1 - density) ** team)
+    overhead = _PER_PATTERN * (2**team - 1) + _PER_ROW * team
+    return (ones + ceil_div(columns, _PANEL) * overhead) / team
 
 
 def measure_rate() -> float:
-    """Bit products per second on one core of this machine."""
-    rows, words = 256, 256
-    packed, out = pack_rows(np.ones((rows, words), np.uint64)), np.empty((rows, rows), np.uint16)
+    """Lines per second, on one core of this machine."""
+    bits = np.random.default_rng(0).integers(0, 2**64, (4 * WIDTH, _PANEL // 64), np.uint64)
     seconds = []
-    for _ in range(10):
+    for _ in range(3):
         start = time.perf_counter()
-        count_common(packed, packed, out)
+        count_common(bits[:WIDTH], bits)
         seconds.append(time.perf_counter() - start)
-    return rows * rows * words * 64 / min(seconds)
+    return len(bits) * lines_per_row(0.5, _PANEL) / min(seconds)
+
+
+def _room_to_list(rows: int, columns: int, team: int) -> _Lists:
+    patterns, teams = 2**team, ceil_div(rows, team)
+    return _Lists(
+        np.empty(teams * (columns + patterns * CHUNK) + LANES + AHEAD, np.uint16),
+        np.zeros(teams * patterns + 1, np.int64),
+        np.empty((patterns, _BUCKET), np.uint16),
+        np.empty(patterns, np.int64),
+        np.empty(64, np.uint8),
+    )
 
 
 @tight_kernel
-def _multiply(left: PackedRows, right: PackedRows, falls: Array, out: Array) -> None:
-    (x, x_degrees), (y, y_degrees) = left, right
-    words, width = x.shape[1] - 1, out.shape[1]
-    stride = x.shape[1] * GROUP
-    for first in range(0, len(out), _ROW_BLOCK):
-        last = min(first + _ROW_BLOCK, len(out))
-        for word in range(0, words, _WORD_BLOCK):
-            steps = min(_WORD_BLOCK, words - word) // _UNROLL
-            final = word + _WORD_BLOCK >= words
-            for j in range(0, width, _GROUPS * GROUP):
-                y_at = j // GROUP * stride + word * GROUP
-                for i in range(first, last, _ROWS):
-                    x_at = i // GROUP * stride + word * GROUP + i % GROUP
-                    to = (i - first) * width + j
-                    _add_distances(x, x_at, y, y_at, stride, steps, final, falls, to, width)
-        for i in range(first, last):
-            row, result, degree = falls[i - first], out[i], np.uint32(x_degrees[i])
-            for j in range(width):
-                result[j] = np.uint32(degree + y_degrees[j] - row[j]) >> 1
-                row[j] = 0
+def _multiply(x: Array, y: Array, team: int, lists: _Lists, room: _Lines, out: Array) -> None:
+    lines, width = room.lines, out.shape[1]
+    _clear(lines, _ZERO, _LINES)
+    for word in range(0, x.shape[1], _PANEL // 64):
+        for i in range(0, len(x), team):
+            _list_team(x[i : i + team], word, i // team << team, team, lists)
+        for j in range(0, len(y), WIDTH):
+            _turn(y[j : j + WIDTH], 4 * word, room)
+            for i in range(0, len(x), team):
+                rows = min(team, len(x) - i)
+                for at in range(0, rows * WIDTH, LANES):
+                    prefetch(out, (i + at // WIDTH) * width + j + at % WIDTH)
+                _count_team(lists, i // team << team, team, room)
+                for row in range(rows):
+                    digits = (_TEAM + 16 * row) * LANES
+                    transpose_lanes(lines, digits, LANES, lines, _NUMBERS * LANES)
+                    for b in range(16):
+                        to = (i + row) * width + j + b * LANES
+                        counts, earlier = load(lines, (_NUMBERS + b) * LANES), load(out, to)
+                        store(out, to, add(earlier, convert(counts, earlier)))
 
 
-@operation(nothing)
-def _add_distances(
-    builder: Any,
-    x: Any,
-    x_at: Any,
-    y: Any,
-    y_at: Any,
-    stride: Any,
-    steps: Any,
-    final: Any,
-    out: Any,
-    to: Any,
-    width: Any,
-) -> None:
-    """Add one block of words to the Hamming distances of a register block."""
-    cells = [(r, g) for r in range(_ROWS) for g in range(_GROUPS)]
-    kind = ir.VectorType(I64, GROUP)
+@inner_kernel
+def _count_team(lists: _Lists, first: int, team: int, room: _Lines) -> None:
+    """Fill the counters of one team's rows. Its lists are those from number `first`."""
+    lines = room.lines
+    _clear(lines, _TOTAL, _TOTAL + DIGITS)
+    _clear(lines, _TEAM, _TEAM + 16 * team)
+    for step in range(1, 1 << team):
+        start, stop = item(lists.starts, first + step), item(lists.starts, first + step + 1)
+        if stop > start:
+            chunks = (stop - start) // CHUNK
+            add_lines(lines, lists.lines[start:stop], chunks, _TOTAL, _CARRIES)
+            high = (chunks + CHUNK - 1) // CHUNK
+            _clear(lines, _CARRIES + chunks, _CARRIES + high * CHUNK)
+            add_lines(lines, room.carries, high, _TOTAL + CHUNK_DIGITS, _CARRIES)
+            for line in range(_CARRIES, _CARRIES + high):
+                add_high_line(lines, line, _TOTAL)
+        # Twice over, this adds the total on leaving and takes off that on joining.
+        subtract_from(lines, _TEAM + 16 * min(lowest_bit(step + 1), team - 1), _TOTAL)
 
-    def parities(at: Any, word: int) -> list[Any]:
-        at = builder.add(at, I64(word * GROUP))
-        columns = [
-            builder.add(builder.add(y_at, at), builder.mul(stride, I64(g))) for g in range(_GROUPS)
-        ]
-        columns = [builder.load(vector_at(builder, y, c, GROUP), align=8) for c in columns]
-        rows = [builder.add(builder.add(x_at, at), I64(r)) for r in range(_ROWS)]
-        rows = [broadcast(builder, builder.load(builder.gep(x, [r])), GROUP) for r in rows]
-        return [builder.xor(rows[r], columns[g]) for r, g in cells]
 
-    def fell(before: Any, between: Any, after: Any) -> Any:
-        if "+avx512f" not in _FEATURES:
-            up = builder.and_(before, builder.not_(between))
-            return builder.or_(up, builder.and_(between, builder.not_(after)))
-        # LLVM would fold the XORs in, and spend more operations. 0x74 is the same truth table.
-        signature = ir.FunctionType(kind, [kind] * 3 + [I32])
-        name = "llvm.x86.avx512.pternlog.q.512"
-        logic = cgutils.get_or_insert_function(builder.module, signature, name)
-        return builder.call(logic, [before, between, after, I32(0x74)])
+@inner_kernel
+def _clear(lines: Array, first: int, last: int) -> None:
+    for line in range(first, last):
+        store(lines, line * LANES, splat(0, load(lines, 0)))
 
-    parity = [cgutils.alloca_once_value(builder, value) for value in parities(I64(0), 0)]
-    counts = [cgutils.alloca_once_value(builder, kind(None)) for _ in cells]
-    with cgutils.for_range(builder, steps) as loop:
-        at = builder.mul(loop.index, I64(_UNROLL * GROUP))
-        for word in range(1, _UNROLL, 2):
-            both = parities(at, word), parities(at, word + 1)
-            for slot, count, between, after in zip(parity, counts, *both, strict=True):
-                falls = call(builder, "ctpop", fell(builder.load(slot), between, after))
-                builder.store(builder.add(builder.load(count), falls), count)
-                builder.store(after, slot)
-    for (r, g), slot, count in zip(cells, parity, counts, strict=True):
-        rest = builder.select(final, call(builder, "ctpop", builder.load(slot)), kind(None))
-        total = builder.add(builder.add(builder.load(count), builder.load(count)), rest)
-        offset = builder.add(builder.add(to, builder.mul(width, I64(r))), I64(g * GROUP))
-        target = vector_at(builder, out, offset, GROUP)
-        total = builder.trunc(total, target.type.pointee)
-        builder.store(builder.add(builder.load(target, align=4), total), target, align=4)
+
+@inner_kernel
+def _list_team(x: Array, first_word: int, first: int, team: int, lists: _Lists) -> None:
+    """Sort the panel's columns by their pattern in these rows, into the lists from `first`."""
+    listed, starts, buckets, ends, patterns = lists
+    for pattern in range(1 << team):
+        put(ends, pattern, pattern * _BUCKET)
+    words = x.shape[1]
+    for word in range(min(_PANEL // 64, words - first_word)):
+        low = high = splat(0, load(patterns, 0))
+        anyone = 0
+        for row in range(len(x) - 1, -1, -1):
+            at = row * words + first_word + word
+            prefetch(x, at + team * words)
+            bits = item(x, at)
+            low, high = add_mask(add(low, low), bits), add_mask(add(high, high), bits >> 32)
+            anyone |= bits
+        store(patterns, 0, low)
+        store(patterns, LANES, high)
+        while anyone:
+            bit = lowest_bit(anyone)
+            anyone &= anyone - 1
+            pattern = item(patterns, bit)
+            end = item(ends, pattern)
+            put(buckets, end, WORDS * (64 * word + bit))
+            put(ends, pattern, end + 1)
+    to = item(starts, first)
+    for step in range(1 << team):
+        pattern = step ^ step >> 1
+        size = item(ends, pattern) - pattern * _BUCKET
+        for at in range(0, size, LANES):
+            store(listed, to + at, load(buckets, pattern * _BUCKET + at))
+        store(listed, to + size, splat(WORDS * _ZERO, load(listed, 0)))
+        to += size + -size % CHUNK
+        put(starts, first + step + 1, to)
+
+
+@inner_kernel
+def _turn(y: Array, first: int, room: _Lines) -> None:
+    """Make a panel's lines from y[row, lane of 16 columns], starting at lane `first`."""
+    lines, squares, _ = room
+    size = y.shape[1]
+    for start in range(first, min(first + _PANEL // 16, size), LANES):
+        for row in range(len(y)):
+            if start + LANES <= size:
+                prefetch(y, (row + 16) * size + start)
+                store(squares, row * LANES, load(y, row * size + start))
+            else:
+                for lane in range(size - start):
+                    put(squares, row * LANES + lane, item(y, row * size + start + lane))
+        for at in range(0, WIDTH * LANES, LANES * LANES):
+            transpose_square(squares, at, LANES, squares, WIDTH * LANES + at)
+        for lane in range(LANES):
+            to = 16 * (start - first + lane) * LANES
+            transpose_lanes(squares, (WIDTH + lane) * LANES, LANES * LANES, lines, to)

@@ -129,12 +129,14 @@ def put(builder: Any, array: Any, offset: Any, value: Any) -> None:
     builder.store(_resize(builder, value, array.type.pointee), builder.gep(array, [offset]))
 
 
-@operation(nothing)
-def prefetch(builder: Any, array: Any, offset: Any) -> None:
+def emit_prefetch(builder: Any, array: Any, offset: Any) -> None:
     pointer = builder.bitcast(builder.gep(array, [offset]), cgutils.voidptr_t)
     signature = ir.FunctionType(ir.VoidType(), [pointer.type, I32, I32, I32])
     function = cgutils.get_or_insert_function(builder.module, signature, "llvm.prefetch.p0")
     builder.call(function, [pointer, I32(0), I32(3), I32(1)])
+
+
+prefetch = operation(nothing)(emit_prefetch)
 
 
 @operation(_last)
@@ -207,6 +209,13 @@ def less(builder: Any, a: Any, b: Any) -> Any:
 @operation(_last)
 def where_less(builder: Any, a: Any, b: Any, yes: Any, no: Any) -> Any:
     return builder.select(builder.icmp_unsigned("<", a, b), yes, no)
+
+
+@operation(_first)
+def shift_in_less(builder: Any, bits: Any, a: Any, b: Any) -> Any:
+    """2 × bits + (a < b)."""
+    is_less = builder.zext(builder.icmp_unsigned("<", a, b), bits.type)
+    return builder.add(builder.add(bits, bits), is_less)
 
 
 @operation(_integer)

@@ -207,7 +207,7 @@ def _dense_tiling(work: Workload, cores: int, memory: int, chunk_size: int | Non
 
     # Several parts per core even out the load, but the files of a shuffle grow as their square.
     parts = cores * _clamp(min(s / 2500, 16) / cores, 1, 8)
-    parts = max(parts, s // 16_000, 64 * s * max(survivors, markers) // memory)
+    parts = max(parts, s // 6400, 64 * s * max(survivors, markers) // memory)
     parts = _clamp(round_up(parts, cores), 1, ceil_div(s, 256))
     widest = min(0.6 * memory / (s * (size + 1)), 0.2 * memory / row_bytes)
     widest = _clamp(widest, LANES, _MAX_TILE) // LANES * LANES
@@ -220,10 +220,10 @@ def _dense_tiling(work: Workload, cores: int, memory: int, chunk_size: int | Non
     parts = min(parts, tiles)
 
     # A Gram task reads each tile of rows once for `span` products, and lasts some seconds at most.
-    seconds = tile * tile * work.nodes / GRAM_RATE
+    seconds = tile * tile * work.nodes / 1e12
     spans = (
         tiles / math.sqrt(16 * cores),
-        math.sqrt(4 / seconds),
+        math.sqrt(15 / seconds),
         0.8 * memory / tile / row_bytes - 2,
     )
     # Sending this much costs about as much as one more round.

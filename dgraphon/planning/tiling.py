@@ -55,6 +55,11 @@ class Tiling:
         return min(int(np.iinfo(self.dtype).max), 1 << 30)
 
     @property
+    def slots(self) -> int:
+        """Candidates for those offers: each the best column of a few strips."""
+        return max(self.offers, min(3 * self.offers, self.part_size // 32))
+
+    @property
     def peaks(self) -> int:
         """Highest counts per node among each part's columns."""
         return ceil_div(2 * PEAKS, self.parts)
@@ -62,7 +67,7 @@ class Tiling:
     @property
     def parts_per_block(self) -> int:
         """Parts whose rows, at 64 bytes each, fit half an L2 cache."""
-        return max(1, 8192 // self.part_size)
+        return max(1, 6400 // self.part_size)
 
     def part_tiles(self, part: int) -> range:
         return range(part * self.tiles // self.parts, (part + 1) * self.tiles // self.parts)

@@ -19,7 +19,7 @@ from dgraphon.kernels.heap import INDEX
 from dgraphon.kernels.simd import LANES
 from dgraphon.planning.tiling import Tiling
 from dgraphon.stages.gram import Columns
-from dgraphon.stages.records import collect, joined, keyed, load_each, save, share, shared
+from dgraphon.stages.records import collect, joined, keyed, load_each, save_bundle, share, shared
 from dgraphon.storage.graph import offsets
 
 _NEVER = np.iinfo(np.int64).max
@@ -114,8 +114,11 @@ def _offer(task: Task, key: str, name: str) -> None:
     """Save, for each tile of the part and each radius, all keys and the best balls."""
     tiling, (limits, uncovered, send_above) = task.tiling, shared(task, name, _Round)
     norms, _, heavy, extra = shared(task, key, Balls)
-    per_word = np.bitwise_count(uncovered).astype(np.int64)
-    left, ranks = per_word.sum(axis=1), (per_word.cumsum(axis=1) - per_word).astype(np.uint32)
+    ranks = np.pad(np.bitwise_count(uncovered), ((0, 0), (1, 0))).cumsum(axis=1, dtype=np.uint32)
+    left = ranks[:, -1].astype(np.int64)
+    places = np.empty((len(limits), left.max()), np.uint16)
+    for r, words in enumerate(uncovered):
+        places[r, : left[r]] = np.flatnonzero(_unpack(words, tiling.rows)) % BLOCK * LANES
     block = aligned(
         (BLOCK * (LANES + 1),), np.uint16 if limits.max(initial=0) < 65536 else np.uint32
     )
@@ -144,13 +147,14 @@ def _offer(task: Task, key: str, name: str) -> None:
         members = np.zeros(starts[-1], np.uint32)
         cursors = _by_strip(starts[:-1].reshape(sizes.shape))
         kinds = _by_strip((sizes > 0) & (sizes < words)), _by_strip(sizes == words)
-        masks, spare = np.concatenate([_pack(k) for k in kinds], axis=2), np.empty(LANES, np.uint32)
+        masks = np.concatenate([_pack(k) for k in kinds], axis=2)
+        spare = np.empty(2 * LANES, block.dtype)
+        extraction = Extraction(ranks, places, masks, cursors, members, spare)
         if len(members):
-            kernels.extract_balls(strips, balls, Extraction(ranks, masks, cursors, members, spare))
-        for r in range(len(limits)):
-            sent = slice(starts[r * width], starts[(r + 1) * width])
-            save(task, f"{tile}-{r}", _Offer(keys[r], sizes[r], bonuses[r], members[sent]))
-        del members  # before the next tile's are made
+            kernels.extract_balls(strips, balls, extraction)
+        sent = np.split(members, starts[width:-1:width])
+        save_bundle(task, tile, map(_Offer, keys, sizes, bonuses, sent))
+        del members, extraction, sent  # before the next tile's are made
 
 
 def _by_strip(table: Array) -> Array:
@@ -160,8 +164,8 @@ def _by_strip(table: Array) -> Array:
 
 def _merge(task: Task, name: str, offers: str) -> _Picks:
     tiling, uncovered = task.tiling, shared(task, name, _Round).uncovered[task.index]
-    pieces = ((tiling.part_of_tile(tile), f"{tile}-{task.index}") for tile in range(tiling.tiles))
-    keys, sizes, bonuses, members = joined(list(load_each(task, offers, pieces, _Offer)))
+    pieces = ((tiling.part_of_tile(tile), tile) for tile in range(tiling.tiles))
+    keys, sizes, bonuses, members = joined(list(load_each(task, offers, pieces, _Offer, task.index)))
     flags = _unpack(uncovered, tiling.rows)
     left, (sent,) = int(flags.sum()), np.nonzero(sizes)
     rival = int(keys[sizes == 0].max(initial=0))

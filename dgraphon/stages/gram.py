@@ -4,6 +4,7 @@ Rows are packed once, then each task multiplies a square of tiles of the lower t
 also leaves G's pivot columns. A sparse graph has no tiles: see `stages.sparse`.
 """
 
+import itertools
 from collections.abc import Iterator
 from typing import NamedTuple
 
@@ -12,7 +13,7 @@ import numpy as np
 from dgraphon.common import Array, aligned, ceil_div
 from dgraphon.errors import DamagedError
 from dgraphon.execution.runner import Runner, Task
-from dgraphon.kernels.gram import PackedRows, count_common, pack_rows
+from dgraphon.kernels.gram import ROWS_AT_ONCE, count_common
 from dgraphon.kernels.paths import SparseRows
 from dgraphon.kernels.simd import LANES
 from dgraphon.kernels.strips import Strips, deal_tile
@@ -34,6 +35,10 @@ class Rows(NamedTuple):
     pivots: Array  # positions among them
     first_column: int
     last_column: int
+
+
+class _Bits(NamedTuple):
+    bits: Array  # [row of one tile, word], padded with empty rows
 
 
 class _PivotBits(NamedTuple):
@@ -116,16 +121,20 @@ def _pack_rows(task: Task) -> None:
     pivots = np.zeros((PIVOTS, len(words)), np.uint64)
     for tile in task.tiling.part_tiles(task.index):
         here = task.tiling.tile_rows(tile)
-        bits = np.ascontiguousarray(task.graph.bits(rows.nodes[here])[:, words.start : words.stop])
-        save(task, tile, pack_rows(bits, size))
+        bits = task.graph.bits(rows.nodes[here])[:, words.start : words.stop]
+        save(task, tile, _Bits(np.pad(bits, ((0, size - len(bits)), (0, 0)))))
         inside = rows.pivots // size == tile
         pivots[inside] = bits[rows.pivots[inside] - here.start]
     mine = np.flatnonzero(pivots.any(axis=1))
     save(task, "pivots", _PivotBits(mine, pivots[mine]))
 
 
-def _packed(task: Task, tile: int) -> PackedRows:
-    return load(task, _ROWS, task.tiling.part_of_tile(tile), tile, PackedRows)
+def _packed(task: Task, tiles: range, words: int) -> Array:
+    """The rows of consecutive tiles."""
+    bits = aligned((len(tiles), task.tiling.tile, words), np.uint64)
+    for tile, out in zip(tiles, bits, strict=True):
+        out[:] = load(task, _ROWS, task.tiling.part_of_tile(tile), tile, _Bits).bits
+    return bits.reshape(-1, words)
 
 
 def _multiply_pivots(task: Task) -> None:
@@ -134,24 +143,26 @@ def _multiply_pivots(task: Task) -> None:
     for part in set(map(tiling.part_of_tile, (rows.pivots // tiling.tile).tolist())):
         found = load(task, _ROWS, part, "pivots", _PivotBits)
         bits[found.which] = found.bits
-    pivots = pack_rows(bits)
     tiles, here = tiling.part_tiles(task.index), tiling.part_rows(task.index)
-    columns = np.empty((len(tiles), tiling.tile, PIVOTS), tiling.dtype)
-    for tile, out in zip(tiles, columns, strict=True):
-        count_common(_packed(task, tile), pivots, out)
-    save(task, "columns", _PivotColumns(columns.reshape(-1, PIVOTS)[: here.stop - here.start]))
+    columns = [
+        count_common(bits, load(task, _ROWS, task.index, tile, _Bits).bits, tiling.dtype).T
+        for tile in tiles
+    ]
+    save(task, "columns", _PivotColumns(np.vstack(columns)[: here.stop - here.start]))
 
 
 def _multiply_tiles(task: Task) -> None:
     array = gram_array(task.scratch, task.tiling)
     row_tiles, column_tiles = task.tiling.gram_tiles(task.index)
-    held = {tile: _packed(task, tile) for tile in row_tiles}
-    out = aligned(array.chunks, array.dtype)
-    for column in column_tiles:
-        right = held.get(column) or _packed(task, column)
-        for row in range(max(column, row_tiles.start), row_tiles.stop):
-            count_common(held[row], right, out)
-            array.write((row, column), out)
+    size, words = task.tiling.tile, len(_words(analysed_rows(task)))
+    right = _packed(task, column_tiles, words)
+    # On the diagonal, a row of tiles ends sooner than the next.
+    step = 1 if row_tiles == column_tiles else max(1, ROWS_AT_ONCE // size)
+    for rows in (row_tiles[k : k + step] for k in range(0, len(row_tiles), step)):
+        columns = range(column_tiles.start, min(column_tiles.stop, rows.stop))
+        out = count_common(_packed(task, rows, words), right[: len(columns) * size], array.dtype)
+        for (a, row), (b, column) in itertools.product(enumerate(rows), enumerate(columns)):
+            array.write((row, column), out[a * size : (a + 1) * size, b * size : (b + 1) * size])
 
 
 class Columns:

@@ -8,7 +8,7 @@ import numpy as np
 from dgraphon.common import Array, ceil_div
 from dgraphon.kernels.bits import lists_to_bits
 from dgraphon.kernels.distance import distance
-from dgraphon.kernels.gram import count_common, pack_rows
+from dgraphon.kernels.gram import count_common
 from dgraphon.kernels.paths import Lists, count_overlaps, transposed
 from dgraphon.kernels.simd import LANES
 from dgraphon.storage.graph import TILE, GraphStore
@@ -51,21 +51,18 @@ class NodeSets:
         if graph.layout == "lists":
             self._lists = sets if isinstance(sets, Lists) else Lists(*graph.lists(sets))
         elif isinstance(sets, Lists):
-            bits = np.zeros((self._count, ceil_div(graph.n_columns, 64)), np.uint64)
-            lists_to_bits(*sets, bits)
-            self._packed = pack_rows(bits)
+            self._bits = np.zeros((self._count, ceil_div(graph.n_columns, 64)), np.uint64)
+            lists_to_bits(*sets, self._bits)
         else:
-            self._packed = pack_rows(graph.bits(sets))
+            self._bits = graph.bits(sets)
 
     def overlaps(self, rows: Array) -> Iterator[tuple[slice, Array]]:
         """For batches of ascending `rows`, how many neighbours each has in each of the sets."""
         size = batch_size(self._graph)
         if self._graph.layout == "bits":
             for batch in batches(len(rows), size):
-                packed = pack_rows(self._graph.bits(rows[batch]))
-                out = np.empty((len(packed.degrees), len(self._packed.degrees)), np.uint32)
-                count_common(packed, self._packed, out)
-                yield batch, out[: batch.stop - batch.start, : self._count].view(np.int32)
+                out = count_common(self._graph.bits(rows[batch]), self._bits)
+                yield batch, np.ascontiguousarray(out).view(np.int32)
             return
         for stretch, (starts, items) in read_lists(self._graph, rows):
             for batch in batches(len(starts) - 1, size):

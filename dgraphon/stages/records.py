@@ -27,22 +27,35 @@ def save(task: Task, piece: str | int, record: NamedTuple) -> None:
     task.save(piece, **_to_arrays(record))
 
 
-def load(task: Task, stage: str, owner: int, piece: str | int, kind: type[R]) -> R:
+def save_bundle(task: Task, piece: str | int, records: Iterable[NamedTuple]) -> None:
+    """Leave many records in one file, from which each reader takes its `member`."""
+    task.scratch.save_bundle(task.stage, task.index, piece, map(_to_arrays, records))
+
+
+def load(
+    task: Task, stage: str, owner: int, piece: str | int, kind: type[R], member: int | None = None
+) -> R:
     """What task `owner` of an earlier stage saved."""
-    return _from_arrays(kind, task.scratch.load(stage, owner, piece))
+    return _from_arrays(kind, task.scratch.load(stage, owner, piece, member))
 
 
 def load_each(
-    task: Task, stage: str, pieces: Iterable[tuple[int, str | int]], kind: type[R]
+    task: Task,
+    stage: str,
+    pieces: Iterable[tuple[int, str | int]],
+    kind: type[R],
+    member: int | None = None,
 ) -> Iterator[R]:
     """Several (owner, piece) in order."""
-    return (_from_arrays(kind, arrays) for arrays in task.scratch.load_each(stage, pieces))
+    return (_from_arrays(kind, arrays) for arrays in task.scratch.load_each(stage, pieces, member))
 
 
-def gather(task: Task, stage: str, piece: str | int, kind: type[R]) -> list[R]:
+def gather(
+    task: Task, stage: str, piece: str | int, kind: type[R], member: int | None = None
+) -> list[R]:
     """The same piece from every part's task of an earlier stage."""
     pieces = ((part, piece) for part in range(task.tiling.parts))
-    return list(load_each(task, stage, pieces, kind))
+    return list(load_each(task, stage, pieces, kind, member))
 
 
 def collect(

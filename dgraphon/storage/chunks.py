@@ -4,6 +4,7 @@ zarr writes the metadata, and opens these arrays like any other. Chunks go strai
 zarr reads a missing chunk as zeros, and its codec pipeline copies each chunk several times.
 """
 
+import functools
 import math
 import re
 from dataclasses import dataclass
@@ -31,17 +32,22 @@ def as_bytes(array: Array) -> Array:
     return np.ascontiguousarray(array).reshape(-1).view(np.uint8)
 
 
+def checked(*parts: Array) -> list[Array]:
+    """Byte arrays followed by their CRC-32C, as zarr's `crc32c` codec writes them."""
+    checksum = functools.reduce(google_crc32c.extend, parts, 0)
+    return [*parts, np.frombuffer(checksum.to_bytes(CHECKSUM_BYTES, "little"), np.uint8)]
+
+
 def write_checked(folder: Folder, name: str, *parts: Array) -> None:
-    """Write byte arrays followed by their CRC-32C, as zarr's `crc32c` codec does."""
-    checksum = 0
-    for part in parts:
-        checksum = google_crc32c.extend(checksum, part)
-    folder.write(name, *parts, checksum.to_bytes(CHECKSUM_BYTES, "little"))
+    folder.write(name, *checked(*parts))
 
 
-def read_checked(folder: Folder, name: str, into: Array | None = None) -> Array:
+def read_checked(
+    folder: Folder, name: str, into: Array | None = None, span: range | None = None
+) -> Array:
+    """The bytes before the checksum that ends the file, or that ends this span of it."""
     try:
-        data = folder.read(name, into)
+        data = folder.read(name, into, span)
     except FileNotFoundError:
         raise DamagedError.at(folder / name, "missing") from None
     body, checksum = data[:-CHECKSUM_BYTES], data[-CHECKSUM_BYTES:].tobytes()

@@ -12,7 +12,7 @@ import numpy as np
 from dgraphon.common import Array, aligned
 from dgraphon.errors import InputError
 from dgraphon.storage.halting import proceed
-from dgraphon.storage.remote import file_system, overlapping, redact
+from dgraphon.storage.remote import download, file_system, overlapping, redact
 
 Location = str | os.PathLike[str]
 T = TypeVar("T")
@@ -71,17 +71,21 @@ class Folder:
         """`map`, for functions that read or write here: an object store serves several at once."""
         return map(function, items) if self.is_local else overlapping(function, items)
 
-    def read(self, name: str, into: Array | None = None) -> Array:
-        """The file's bytes, in the buffer `into` if they fit. Raises FileNotFoundError."""
+    def read(self, name: str, into: Array | None = None, span: range | None = None) -> Array:
+        """A file's bytes, or those that it has of `span`; in the buffer `into` if they fit.
+
+        Raises FileNotFoundError.
+        """
         proceed()
         if not self.is_local:
             with self._remote(name) as (system, path):
-                return np.frombuffer(bytearray(system.cat_file(path)), np.uint8)
+                return np.frombuffer(bytearray(download(system, path, span)), np.uint8)
         with open(f"{self.url}/{name}", "rb") as file:
-            size = os.fstat(file.fileno()).st_size
-            if into is None or len(into) < size:
-                into = aligned((size,), np.uint8)
-            return into[: file.readinto(into[:size].data)]
+            span = range(os.fstat(file.fileno()).st_size) if span is None else span
+            if into is None or len(into) < len(span):
+                into = aligned((len(span),), np.uint8)
+            file.seek(span.start)
+            return into[: file.readinto(into[: len(span)].data)]
 
     def get(self, name: str) -> bytes | None:
         """A small file's bytes, or None. Unlike `exists`, it never takes a failure for absence."""

@@ -73,6 +73,18 @@ def file_system(url: str, options: Mapping[str, Any], changing: bool) -> Iterato
         raise ClusterError(f"The store at {shown} failed: {text}.") from None
 
 
+def download(system: Any, path: str, span: range | None) -> bytes:
+    """A file's bytes, or those that it has of `span`."""
+    if span is None:
+        return bytes(system.cat_file(path))
+    try:
+        return bytes(system.cat_file(path, start=span.start, end=span.stop))
+    except OSError as error:
+        if _s3_code(error) != "InvalidRange":
+            raise
+        return b""
+
+
 def _boto(*names: str) -> list[type]:
     """These exceptions of botocore, if it is in use."""
     module = sys.modules.get("botocore.exceptions")

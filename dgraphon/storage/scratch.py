@@ -6,6 +6,7 @@ which a run resumes. It belongs to one build of dgraphon, and is no part of the 
 """
 
 import contextlib
+import itertools
 import json
 import math
 from collections import deque
@@ -18,13 +19,14 @@ import numpy as np
 
 from dgraphon.common import Array, round_up
 from dgraphon.errors import DamagedError
-from dgraphon.storage.chunks import as_bytes, read_checked, write_checked
+from dgraphon.storage.chunks import CHECKSUM_BYTES, as_bytes, checked, read_checked, write_checked
 from dgraphon.storage.folder import Folder
 from dgraphon.storage.remote import REQUESTS
 
 DONE = "done"
 Arrays = dict[str, Array]
 _ALIGNMENT = 64
+_ROW_BYTES = 2 * 8 + CHECKSUM_BYTES
 _FILES = "_files"
 _SMALL_BYTES = 1 << 20
 
@@ -77,30 +79,36 @@ class Scratch:
     folder: Folder
 
     def save(self, stage: str, task: int, piece: str | int, arrays: Mapping[str, Array]) -> None:
-        """One file: a line of JSON that lists the arrays, then their bytes, each aligned."""
-        listing = [(name, array.dtype.str, array.shape) for name, array in arrays.items()]
-        header = json.dumps(listing).encode() + b"\n"
-        parts = []
-        for part in (np.frombuffer(header, np.uint8), *map(as_bytes, arrays.values())):
-            parts += [part, np.zeros(-len(part) % _ALIGNMENT, np.uint8)]
-        write_checked(self.folder, f"{stage}/{task}.{piece}", *parts)
+        write_checked(self.folder, f"{stage}/{task}.{piece}", *_encode(arrays))
 
-    def load(self, stage: str, task: int, piece: str | int) -> Arrays:
+    def save_bundle(
+        self, stage: str, task: int, piece: str | int, members: Iterable[Mapping[str, Array]]
+    ) -> None:
+        """One file for many readers: a table of where its members lie, then the members.
+
+        Each row and each member has a checksum of its own, so a reader fetches only its share.
+        """
+        encoded = [checked(*_encode(arrays)) for arrays in members]
+        edges = np.cumsum([_ROW_BYTES * len(encoded), *(sum(map(len, e)) for e in encoded)])
+        table = (checked(as_bytes(edges[k : k + 2])) for k in range(len(encoded)))
+        write_checked(self.folder, f"{stage}/{task}.{piece}", *itertools.chain(*table, *encoded))
+
+    def load(self, stage: str, task: int, piece: str | int, member: int | None = None) -> Arrays:
+        """A piece, or one member of a bundle."""
+        name, span = f"{stage}/{task}.{piece}", None
         try:
-            data = read_checked(self.folder, f"{stage}/{task}.{piece}")
+            if member is not None:
+                row = range(member * _ROW_BYTES, (member + 1) * _ROW_BYTES)
+                span = range(*read_checked(self.folder, name, span=row).view(np.int64))
+            return _decode(read_checked(self.folder, name, span=span))
         except DamagedError as error:
             raise LostWorkError(str(error), stage, task) from None
-        header = data[:4096].tobytes().partition(b"\n")[0]
-        arrays, end = {}, len(header) + 1
-        for name, dtype, shape in json.loads(header):
-            start = round_up(end, _ALIGNMENT)
-            end = start + math.prod(shape) * np.dtype(dtype).itemsize
-            arrays[name] = data[start:end].view(dtype).reshape(shape)
-        return arrays
 
-    def load_each(self, stage: str, pieces: Iterable[tuple[int, str | int]]) -> Iterator[Arrays]:
+    def load_each(
+        self, stage: str, pieces: Iterable[tuple[int, str | int]], member: int | None = None
+    ) -> Iterator[Arrays]:
         """Several (task, piece) in order; from an object store, several at once."""
-        return self.folder.each(lambda piece: self.load(stage, *piece), pieces)
+        return self.folder.each(lambda piece: self.load(stage, *piece, member), pieces)
 
     def perform(self, stage: str, task: int, work: Callable[["Scratch"], Arrays]) -> Arrays:
         """Do a task's work and mark it done. It cannot count on reading back what it writes."""
@@ -147,3 +155,23 @@ class Scratch:
 
     def _files(self, stage: str, task: int) -> list[str]:
         return self.load(stage, task, DONE)[_FILES].tobytes().decode().split()
+
+
+def _encode(arrays: Mapping[str, Array]) -> list[Array]:
+    """A line of JSON that lists the arrays, then their bytes, each aligned."""
+    listing = [(name, array.dtype.str, array.shape) for name, array in arrays.items()]
+    header = json.dumps(listing).encode() + b"\n"
+    parts = []
+    for part in (np.frombuffer(header, np.uint8), *map(as_bytes, arrays.values())):
+        parts += [part, np.zeros(-len(part) % _ALIGNMENT, np.uint8)]
+    return parts
+
+
+def _decode(data: Array) -> Arrays:
+    header = data[:4096].tobytes().partition(b"\n")[0]
+    arrays, end = {}, len(header) + 1
+    for name, dtype, shape in json.loads(header):
+        start = round_up(end, _ALIGNMENT)
+        end = start + math.prod(shape) * np.dtype(dtype).itemsize
+        arrays[name] = data[start:end].view(dtype).reshape(shape)
+    return arrays

@@ -31,7 +31,7 @@ from dgraphon.stages.neighbors.evaluation import (
     offered_markers,
     save_shortlist,
 )
-from dgraphon.stages.records import collect, load, save, share, shared
+from dgraphon.stages.records import collect, load, save, save_bundle, share, shared
 
 _ONE = 1 << 16
 # Bytes are at most this far apart, the short way round.
@@ -82,18 +82,18 @@ def _pack_markers(task: Task, factor: int) -> None:
         (tiling.rows, round_up(len(block) * tiling.offers, STEP)), void << 8, np.uint32
     )
     for part in range(tiling.parts):
-        offers = np.vstack(
-            [offered_markers(task, source, part)[: tiling.offers] for source in block]
+        offers = np.hstack(
+            [offered_markers(task, source, part)[:, : tiling.offers] for source in block]
         )
         row = np.minimum((offers >> 24 & FIELD) - rows.start, void)
         byte = (offers & FIELD) * factor >> 16 & 255
-        packed[tiling.part_rows(part), : len(offers)] = (row << 8 | byte).T
+        packed[tiling.part_rows(part), : offers.shape[1]] = row << 8 | byte
     save(task, "markers", CoarseMarkers(packed, rows.start, factor))
 
 
 def _bound_pairs(task: Task, name: str) -> None:
     tiling, columns = task.tiling, Columns(task)
-    bounds = aligned((ceil_div(tiling.tile, WIDE), tiling.height - 1, WIDE), np.uint8)
+    bounds = aligned((tiling.tiles, ceil_div(tiling.tile, WIDE), tiling.tile, WIDE), np.uint8)
     for tile in tiling.part_tiles(task.index):
         bounds.fill(0)
         strips = columns.of_tile(tile)
@@ -103,9 +103,7 @@ def _bound_pairs(task: Task, name: str) -> None:
             room[-1] = 0
             markers = load(task, f"{name}-markers", k, "markers", CoarseMarkers)
             raise_bounds(strips, markers, room, bounds)
-        for other in range(tiling.tiles):
-            block_bounds = bounds[:, other * tiling.tile :][:, : tiling.tile]
-            save(task, f"{other}-{tile}", _Bounds(block_bounds))
+        save_bundle(task, tile, map(_Bounds, bounds))
 
 
 def _select(task: Task, name: str, factor: int) -> Shortlisted:
@@ -118,7 +116,7 @@ def _select(task: Task, name: str, factor: int) -> Shortlisted:
 
     def bounds(rows: int, columns: int) -> Array:
         owner = tiling.part_of_tile(columns)
-        return load(task, f"{name}-bounds", owner, f"{rows}-{columns}", _Bounds).bytes
+        return load(task, f"{name}-bounds", owner, columns, _Bounds, rows).bytes
 
     pairs = list(itertools.product(tiling.part_tiles(task.index), range(tiling.tiles)))
     found = task.scratch.folder.each(lambda pair: (bounds(*pair), bounds(*pair[::-1])), pairs)

@@ -12,7 +12,7 @@ from dgraphon.kernels.heap import INDEX
 from dgraphon.kernels.neighbors import Pairs, evaluate
 from dgraphon.planning.tiling import CANDIDATES, Tiling
 from dgraphon.stages.gram import Columns
-from dgraphon.stages.records import collect, joined, load, load_each, save, share, shared
+from dgraphon.stages.records import collect, joined, load, load_each, save, save_bundle, share, shared
 from dgraphon.storage.graph import offsets
 
 FIRST_ROUND = "neighbors-0"
@@ -66,8 +66,8 @@ def save_shortlist(task: Task, keys: Array, frontier: Array | None = None) -> Sh
 
 
 def offered_markers(task: Task, source: int, part: int) -> Array:
-    """[offers, then peaks; node]: among the columns of part `source`, for the nodes of `part`."""
-    return load(task, f"{FIRST_ROUND}-evaluate-0", source, f"markers-{part}", Markers).markers
+    """[node; offers, then peaks]: among the columns of part `source`, for the nodes of `part`."""
+    return load(task, f"{FIRST_ROUND}-evaluate-0", source, "markers", Markers, part).markers
 
 
 class Search:
@@ -120,10 +120,11 @@ class _Wave:
 
 def _evaluate(task: Task, wave: _Wave) -> None:
     tiling, state = task.tiling, shared(task, wave.stage, OpenNodes)
-    stretches = list(enumerate(cuts(tiling, state.nodes)))
-    stretches = [(part, cut) for part, cut in stretches if cut.stop > cut.start]
+    stretches = cuts(tiling, state.nodes)
     counts, partners = np.zeros(len(state.nodes), np.int64), []
-    for part, cut in stretches:
+    for part, cut in enumerate(stretches):
+        if cut.start == cut.stop:
+            continue
         keys = wave.keys(task, part)[:, wave.start : wave.stop]
         live = keys < state.best[cut, None]
         counts[cut] = live.sum(axis=1)
@@ -131,16 +132,23 @@ def _evaluate(task: Task, wave: _Wave) -> None:
     others = np.concatenate(partners)
     values = np.zeros((2, len(others)), tiling.dtype)
     pairs = Pairs(state.nodes[counts > 0], offsets(counts[counts > 0]), others, *values)
-    offers = tiling.offers + tiling.peaks if wave.name == FIRST_ROUND else 0
-    markers = np.full((offers, tiling.rows), (tiling.height - 1) << 24)
-    local, peaks = np.split(markers, [tiling.offers])
+    slots = tiling.slots + tiling.peaks if wave.name == FIRST_ROUND else 0
+    markers = np.full((slots, tiling.rows), (tiling.height - 1) << 24)
+    local, peaks = np.split(markers, [tiling.slots])
     for strips in Columns(task):
         evaluate(strips, pairs, local, peaks)
     starts = offsets(counts)
-    for part, cut in stretches:
-        save(task, part, _Values(*values[:, starts[cut.start] : starts[cut.stop]]))
-        if offers:
-            save(task, f"markers-{part}", Markers(markers[:, cut]))
+    found = (_Values(*values[:, starts[cut.start] : starts[cut.stop]]) for cut in stretches)
+    save_bundle(task, "values", found)
+    if slots:
+        offers = (_offer(local[:, cut], peaks[:, cut], tiling.offers) for cut in stretches)
+        save_bundle(task, "markers", offers)
+
+
+def _offer(local: Array, peaks: Array, count: int) -> Markers:
+    """The best of the slots' markers. They prune as much as half as many again, unchosen."""
+    best = np.sort(np.ascontiguousarray(local.T), axis=1)[:, -count:]
+    return Markers(np.hstack([best, peaks.T]))
 
 
 def _reduce(task: Task, wave: _Wave) -> _Winners:
@@ -153,8 +161,8 @@ def _reduce(task: Task, wave: _Wave) -> _Winners:
     keys = shortlist[:, wave.start : wave.stop]
     live = keys < best[:, None]
     proxies, commons = np.zeros((2, int(live.sum())), np.int64)
-    pieces = ((part, task.index) for part in range(task.tiling.parts))
-    for values in load_each(task, wave.stage, pieces, _Values):
+    pieces = ((part, "values") for part in range(task.tiling.parts))
+    for values in load_each(task, wave.stage, pieces, _Values, task.index):
         np.maximum(proxies, values.proxies, out=proxies)
         np.maximum(commons, values.commons, out=commons)
     found, common = np.repeat(best[:, None], keys.shape[1], axis=1), np.zeros(keys.shape, np.int64)

@@ -22,7 +22,7 @@ from dgraphon.stages.neighbors.evaluation import (
     offered_markers,
     save_shortlist,
 )
-from dgraphon.stages.records import collect, gather, joined, save, share, shared
+from dgraphon.stages.records import collect, gather, joined, save, save_bundle, share, shared
 
 # Nodes whose pivot values stay in the L2 cache while all strips go by.
 _NODE_BLOCK = 512
@@ -89,10 +89,10 @@ def _choose_markers(task: Task, name: str) -> None:
         pivots, at = analysed_rows(task).pivots, nodes - tiling.part_rows(task.index).start
         kinds[0] = _pivot_markers(nodes, pivot_columns(task), pivots, pivots, void)
         read = partial(offered_markers, task, part=task.index)
-        offers = np.stack([o[:, at] for o in task.scratch.folder.each(read, range(tiling.parts))])
-        local, peaks = np.split(offers, [tiling.offers], axis=1)
+        offers = np.stack([o[at] for o in task.scratch.folder.each(read, range(tiling.parts))], 1)
+        local, peaks = np.split(offers, [tiling.offers], axis=2)
         for kind, found in ((kinds[1], peaks), (kinds[2], local)):
-            ranked = np.sort(found.reshape(-1, len(nodes)).T, axis=1)[:, ::-1]
+            ranked = np.sort(found.reshape(len(nodes), -1), axis=1)[:, ::-1]
             kind[:, : ranked.shape[1]] = ranked[:, : kind.shape[1]]
     # The kinds take turns, as any may be the one that ends a strip early.
     turns = np.argsort(np.concatenate([np.arange(count) for count in counts]), kind="stable")
@@ -108,10 +108,9 @@ def _scan_columns(task: Task, name: str, size: int) -> None:
     markers = joined(gather(task, f"{name}-markers", "markers", Markers)).markers
     for strips in Columns(task):
         _scan(strips, Heaps(nodes, markers, heaps, tops))
-    for part, cut in enumerate(cuts(tiling, nodes)):
-        save(task, part, Keys(heaps[cut]))
+    save_bundle(task, "keys", (Keys(heaps[cut]) for cut in cuts(tiling, nodes)))
 
 
 def _merge_heaps(task: Task, name: str) -> Shortlisted:
-    heaps = [found.keys for found in gather(task, f"{name}-scan", task.index, Keys)]
+    heaps = [found.keys for found in gather(task, f"{name}-scan", "keys", Keys, task.index)]
     return save_shortlist(task, np.hstack(heaps), np.min([heap[:, 0] for heap in heaps], axis=0))
