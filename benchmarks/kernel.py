@@ -1,7 +1,7 @@
 """The Gram kernel on one core, beside float32 BLAS and NumKong. Prints bit products per second."""
 
 import json
-import os
+from operator import itemgetter
 
 import numkong
 import numpy as np
@@ -10,27 +10,25 @@ from baseline import blas_rate, timed
 
 from dgraphon.kernels import gram
 
-ROWS = 1024
+ROWS, COLUMNS, BITS = 2048, 8192, 16_384
 
 
-def rates(length):
-    bits = np.random.default_rng(0).integers(0, 2**64, (2, ROWS, length // 64), dtype=np.uint64)
-    x, y = map(gram.pack_rows, bits)
-    out = np.empty((ROWS, ROWS), np.uint32)
-    left, right = bits[0].view(np.uint8), numkong.dots_pack(bits[1].view(np.uint8), dtype="uint1")
-    ours = min(timed(gram.count_common, x, y, out)[0] for _ in range(9))
-    theirs = min(timed(numkong.dots_packed, left, right)[0] for _ in range(9))
-    assert np.array_equal(out, numkong.dots_packed(left, right))
+def rates(density):
+    flags = np.random.default_rng(0).random((COLUMNS, BITS), np.float32) < density
+    y = np.packbits(flags, axis=1)
+    x, packed = y[:ROWS], numkong.dots_pack(y, dtype="uint1")
+    words = x.view(np.uint64), y.view(np.uint64)
+    ours = min(timed(gram.count_common, *words, "uint16")[0] for _ in range(5))
+    theirs, expected = min(
+        (timed(numkong.dots_packed, x, packed) for _ in range(2)), key=itemgetter(0)
+    )
+    assert np.array_equal(gram.count_common(*words), expected)
     with threadpoolctl.threadpool_limits(1):
-        blas = blas_rate(length, 2048)
-    return [length, ROWS * ROWS * length / ours, blas, ROWS * ROWS * length / theirs]
+        blas = blas_rate(BITS, 2048)
+    return [density, ROWS * COLUMNS * BITS / ours, blas, ROWS * COLUMNS * BITS / theirs]
 
 
 if __name__ == "__main__":
-    if os.environ.get("NUMBA_CPU_NAME") == "haswell":
-        for name, present in numkong.get_capabilities().items():
-            if present and name not in ("serial", "haswell"):
-                numkong.disable_capability(name)
-    found = [rates(length) for length in (4096, 16_384, 100_032)]
+    found = [rates(density) for density in (0.03, 0.15, 0.5)]
     blas = next(pool for pool in threadpoolctl.threadpool_info() if pool["user_api"] == "blas")
     print(json.dumps({"blas": blas.get("architecture"), "rates": found}))

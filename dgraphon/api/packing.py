@@ -45,4 +45,5 @@ def packing_test(
     for name in sorted(options.keys() - _WHERE_TO_RUN) if result is source else ():
         if options[name] not in (None, result.options.get(name)):
             raise InputError(f"A run is tested as it was analysed, so {name} cannot apply to it.")
-    return certify_packing(result, result.graph.store, k, radius, bound, alpha, rho)
+    client = options.get("client") or result._client
+    return certify_packing(result, result.graph.store, client, k, radius, bound, alpha, rho)

@@ -98,6 +98,7 @@ def lower_bounds(findings: Findings, graph: GraphStore, client: Any) -> Array:
 def certify_packing(
     findings: Findings,
     graph: GraphStore,
+    client: Any,
     k: int,
     radius: float,
     bound: str,
@@ -107,7 +108,7 @@ def certify_packing(
     nodes, neighbors, rho = findings.nodes, findings.neighbors, rho or findings.options["rho"]
     largest = int(graph.degrees[nodes].max())
     separation = Separation(bound, graph.kind, findings.width, len(nodes), largest, alpha)
-    gram = partial(gram_block, graph)
+    gram = partial(gram_block, graph, run=executor_near(graph.folder, client))
     search = Search(nodes, neighbors, findings.common_neighbors, separation, gram)
     centers = np.concatenate([findings.centers(at)[:POOL] for at in findings.grid[::-1]])
     radii = (rho * findings.radii).tolist()

@@ -44,22 +44,22 @@ from dgraphon.kernels.simd import (
 )
 
 # Columns whose lines stay in the L2 cache while the rows of x go by.
-_PANEL = 4096
+PANEL = 4096
 # Rows of x that are listed at once, and that share the cost of turning y.
 ROWS_AT_ONCE = 2048
 _LARGEST_TEAM = 6
-# What a pattern and a row cost beside their lines, counted in lines.
+# What a pattern and a row cost beside their lines: their instructions, over those of a line.
 _PER_PATTERN, _PER_ROW = 55, 60
 
 # After the panel's lines come these. Each set of counters has 16, the last of them zero.
-_ZERO = _PANEL
+_ZERO = PANEL
 _CARRIES = _ZERO + 1
-_TOTAL = _CARRIES + _PANEL // CHUNK + CHUNK
+_TOTAL = _CARRIES + PANEL // CHUNK + CHUNK
 _NUMBERS = _TOTAL + 16
 _TEAM = _NUMBERS + 16
 _LINES = _TEAM + 16 * _LARGEST_TEAM
 # Room for one pattern's columns. It is no power of two, so that all of them share the cache.
-_BUCKET = _PANEL + LANES
+_BUCKET = PANEL + LANES
 
 
 class _Lists(NamedTuple):
@@ -92,7 +92,7 @@ def count_common(x: Array, y: Array, dtype: str = "uint32") -> Array:
         rows = slice(first, first + ROWS_AT_ONCE)
         density = np.bitwise_count(x[rows][::16]).mean() / 64
         team = min(range(1, _LARGEST_TEAM + 1), key=lambda size: _cost(size, density, columns))
-        lists = _room_to_list(len(x[rows]), min(columns, _PANEL), team)
+        lists = _room_to_list(len(x[rows]), min(columns, PANEL), team)
         _multiply(x[rows], y.view(np.uint16), team, lists, room, out[rows])
     return out[:, : len(y)]
 
@@ -105,18 +105,18 @@ def lines_per_row(density: float, columns: int) -> float:
 def _cost(team: int, density: float, columns: int) -> float:
     ones = columns * (1 - (1 - density) ** team)
     overhead = _PER_PATTERN * (2**team - 1) + _PER_ROW * team
-    return (ones + ceil_div(columns, _PANEL) * overhead) / team
+    return (ones + ceil_div(columns, PANEL) * overhead) / team
 
 
 def measure_rate() -> float:
     """Lines per second, on one core of this machine."""
-    bits = np.random.default_rng(0).integers(0, 2**64, (4 * WIDTH, _PANEL // 64), np.uint64)
+    bits = np.random.default_rng(0).integers(0, 2**64, (8 * WIDTH, PANEL // 64), np.uint64)
     seconds = []
     for _ in range(3):
         start = time.perf_counter()
         count_common(bits[:WIDTH], bits)
         seconds.append(time.perf_counter() - start)
-    return len(bits) * lines_per_row(0.5, _PANEL) / min(seconds)
+    return len(bits) * lines_per_row(0.5, PANEL) / min(seconds)
 
 
 def _room_to_list(rows: int, columns: int, team: int) -> _Lists:
@@ -134,7 +134,7 @@ def _room_to_list(rows: int, columns: int, team: int) -> _Lists:
 def _multiply(x: Array, y: Array, team: int, lists: _Lists, room: _Lines, out: Array) -> None:
     lines, width = room.lines, out.shape[1]
     _clear(lines, _ZERO, _LINES)
-    for word in range(0, x.shape[1], _PANEL // 64):
+    for word in range(0, x.shape[1], PANEL // 64):
         for i in range(0, len(x), team):
             _list_team(x[i : i + team], word, i // team << team, team, lists)
         for j in range(0, len(y), WIDTH):
@@ -186,7 +186,7 @@ def _list_team(x: Array, first_word: int, first: int, team: int, lists: _Lists) 
     for pattern in range(1 << team):
         put(ends, pattern, pattern * _BUCKET)
     words = x.shape[1]
-    for word in range(min(_PANEL // 64, words - first_word)):
+    for word in range(min(PANEL // 64, words - first_word)):
         low = high = splat(0, load(patterns, 0))
         anyone = 0
         for row in range(len(x) - 1, -1, -1):
@@ -220,7 +220,7 @@ def _turn(y: Array, first: int, room: _Lines) -> None:
     """Make a panel's lines from y[row, lane of 16 columns], starting at lane `first`."""
     lines, squares, _ = room
     size = y.shape[1]
-    for start in range(first, min(first + _PANEL // 16, size), LANES):
+    for start in range(first, min(first + PANEL // 16, size), LANES):
         for row in range(len(y)):
             if start + LANES <= size:
                 prefetch(y, (row + 16) * size + start)

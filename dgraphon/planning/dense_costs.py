@@ -6,29 +6,34 @@ Memory and scratch are worst cases. Passes and seconds are typical: they depend 
 import numpy as np
 
 from dgraphon.common import ceil_div, round_up
+from dgraphon.kernels.adders import WIDTH
+from dgraphon.kernels.gram import PANEL, ROWS_AT_ONCE, lines_per_row
 from dgraphon.planning.tiling import CANDIDATES, PIVOTS, Tiling
 from dgraphon.planning.workload import StageCost, Workload
 
-# Core-seconds, fitted to the benchmarks in docs/performance.md.
-GRAM_RATE = 3.0e12  # bit products per second
-_SUSTAINED = 0.92  # of that rate, with all cores busy
-_READ, _WRITE = 0.2e-9, 1.5e-9  # per byte of scratch
-_FILE, _TASK = 40e-6, 1e-3
-_MARKER = 0.6e-9 / 64  # per pair and coarse marker
-_SEARCH, _COVER = 3.0e-9, 3.0e-9  # per pair, besides reading
+# Core-seconds on a machine whose Gram kernel adds so many lines a second.
+GRAM_RATE = 5.5e8
+_READ, _WRITE = 0.5e-9, 1.0e-9  # per byte of scratch
+_FILE, _TASK = 60e-6, 1e-3
+_MARKER = 1.3e-9 / 64  # per pair and coarse marker
+# `benchmarks/dense_fit.py seconds` fits these three, and they absorb the errors of those above.
+LINE = 1.0  # in a job, against the kernel on its own
+SEARCH, COVER = 6.0e-9, 8.0e-9  # per pair, besides reading
 _COVER_ROUNDS = 4
 # Whether a graph needs the coarse bounds is not known beforehand; this share of them is counted.
 _NOISY = 0.8
 
 
 def dense_costs(work: Workload, tiling: Tiling, gram_rate: float) -> list[StageCost]:
-    costs = _Costs(work, tiling)
+    costs = _Costs(work, tiling, gram_rate)
     return [costs.gram(gram_rate), costs.neighbors(), costs.cover()]
 
 
 class _Costs:
-    def __init__(self, work: Workload, tiling: Tiling) -> None:
+    def __init__(self, work: Workload, tiling: Tiling, gram_rate: float) -> None:
         self.work, self.tiling = work, tiling
+        # Passes over G wait for memory too, so a faster processor speeds them less.
+        self.slowness = (GRAM_RATE / gram_rate) ** 0.5
         self.size = np.dtype(tiling.dtype).itemsize
         self.stored = tiling.tiles * (tiling.tiles + 1) // 2 * tiling.tile**2 * self.size
         self.held = tiling.tile * (tiling.height + tiling.tile) * self.size
@@ -48,7 +53,12 @@ class _Costs:
         reading = 56 * work.stored_nodes + 40 * min(work.entries, 1 << 20) * work.stored_as_lists
         tile_bits = tiling.tile * (work.nodes // 8 + 48)
         reading += 4 * min(work.entries, tiling.tile * work.max_degree) * work.stored_as_lists
-        peak = max(reading + 3 * tile_bits, (tiling.span + 2) * tile_bits + 8 * tiling.tile**2)
+        width = tiling.span * tiling.tile
+        height = min(width, max(tiling.tile, ROWS_AT_ONCE))
+        # Both sides' bits, their product, and the lists of the left side's ones.
+        multiplying = (width + height) // tiling.tile * tile_bits + tile_bits + (1 << 20)
+        multiplying += height * ((width + WIDTH) * self.size + 2 * min(work.nodes, PANEL) + 512)
+        peak = max(reading + 3 * tile_bits, multiplying + 2 * tiling.tile**2 * self.size)
         packed = tiling.tiles * tile_bits
         # A sample still reads every band of the graph.
         graph_bytes = (
@@ -56,20 +66,24 @@ class _Costs:
         )
         read = 2 * packed + 2 * tiling.span * tile_bits * tiling.gram_tasks + 8 * graph_bytes
         written = self.stored + packed + pivots
-        seconds = self.stored / self.size * (work.nodes + 500) / (_SUSTAINED * rate)
-        seconds += _READ * read + _WRITE * written
+        lines = lines_per_row(work.entries / (work.rows * work.nodes), work.nodes)
+        lines *= self.stored / self.size / width * ceil_div(width, WIDTH)
+        seconds = LINE * lines / rate + self.slowness * (_READ * read + _WRITE * written)
         tasks, traffic = tiling.gram_tasks + 2 * tiling.parts, read - 7 * graph_bytes + written
         return self._stage("gram", tasks, peak, written, traffic, seconds=seconds)
 
     def neighbors(self) -> StageCost:
         tiling, s, part = self.tiling, self.tiling.rows, self.tiling.part_size
-        offers = tiling.offers + tiling.peaks
+        offers, slots = tiling.offers + tiling.peaks, tiling.slots + tiling.peaks
         markers, pivots = offers * tiling.parts, PIVOTS * s * self.size
         lists = 8 * max(tiling.list_room, part * tiling.survivors)
         pairs = 4 * CANDIDATES * s * (16 + 2 * self.size)
         peaks = [
             4.2 * pivots + 100 * part,  # scanning the pivots
-            self.held + pairs / 4 + 8 * offers * (s + part),  # the first evaluation
+            self.held
+            + pairs / 4
+            + 8 * (slots + offers) * s
+            + 24 * slots * part,  # the first evaluation
             self.held + pairs + 3 * lists,  # later ones
             7 * lists,  # merging them
             2 * pivots + 32 * part * (markers + 3 * PIVOTS),  # choosing markers
@@ -77,11 +91,12 @@ class _Costs:
         ]
         offered = 8 * markers * s + pivots
         scratch = 8 * tiling.marker_room + 2 * lists * tiling.parts + pairs / 2 * tiling.parts
-        passes, seconds, traffic = 5.0, _SEARCH * s * s, 2.0 * offered
+        passes, seconds, traffic = 5.0, SEARCH * s * s, 2.0 * offered
         if tiling.coarse_above < s:
             block = 4 * s * round_up(tiling.offers * tiling.parts_per_block, 4)
             panel = round_up(tiling.tile, 64) * tiling.height
-            peaks += [self.held + panel + 2 * block + 128 * part * tiling.parts_per_block]
+            # An object store is sent a copy of the panel.
+            peaks += [self.held + 2 * panel + 2 * block + 128 * part * tiling.parts_per_block]
             blocks = block * ceil_div(tiling.parts, tiling.parts_per_block)
             scratch = max(scratch, panel * tiling.tiles + blocks + lists * tiling.parts)
             read = 2 * panel * tiling.tiles + blocks * tiling.tiles
@@ -90,7 +105,8 @@ class _Costs:
             traffic += _NOISY * (read + panel * tiling.tiles)
         seconds += passes * (self.pass_seconds + 2 * _FILE * tiling.parts**2) + _WRITE * offered
         sizes = max(peaks), self.stored + offered + scratch, traffic + passes * self.pass_bytes
-        return self._stage("neighbors", (3 * passes + 1) * tiling.parts, *sizes, seconds=seconds)
+        tasks = (3 * passes + 1) * tiling.parts
+        return self._stage("neighbors", tasks, *sizes, seconds=self.slowness * seconds)
 
     def cover(self) -> StageCost:
         tiling, s, radii = self.tiling, self.tiling.rows, self.work.radii
@@ -99,11 +115,11 @@ class _Costs:
         from_tile = radii * (min(4 * allowance, all_balls) / tiling.tiles + s // 8)
         to_merge = min(2 * allowance, all_balls)
         profiles = 64 * max(16 * s, min(2**18, s * s))
-        offering = self.held + max(from_tile, profiles) + radii * (s + 160 * tiling.tile)
+        offering = self.held + max(2 * from_tile, profiles) + radii * (3 * s + 160 * tiling.tile)
         passes = _COVER_ROUNDS
         sent = radii * (min(allowance, all_balls) + 24 * s)
-        seconds = passes * self.pass_seconds + _COVER * s * s
+        seconds = passes * self.pass_seconds + COVER * s * s
         seconds += _COVER_ROUNDS * _FILE * radii * tiling.tiles
         sizes = max(offering, 2 * to_merge), self.stored + sent, passes * self.pass_bytes + sent
         tasks = _COVER_ROUNDS * (tiling.parts + radii // 2)
-        return self._stage("cover", tasks, *sizes, seconds=seconds)
+        return self._stage("cover", tasks, *sizes, seconds=self.slowness * seconds)

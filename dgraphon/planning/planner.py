@@ -1,20 +1,18 @@
 """Choosing a tiling that fits the machines, and refusing a job that none would."""
 
-import math
 from dataclasses import dataclass
 
-from dgraphon.common import ceil_div, format_bytes, round_up
+from dgraphon.common import format_bytes
 from dgraphon.errors import ResourceError
-from dgraphon.kernels.simd import LANES
 from dgraphon.planning.dense_costs import GRAM_RATE, dense_costs
+from dgraphon.planning.dense_tiling import dense_tiling
 from dgraphon.planning.sparse_costs import sparse_costs, sparse_tiling
 from dgraphon.planning.structure import WIDE, panel_width, structure_cost
-from dgraphon.planning.tiling import SCAN_MARKERS, Tiling
+from dgraphon.planning.tiling import Tiling
 from dgraphon.planning.workload import PROCESS_BYTES, Machines, StageCost, Workload
 
 # Markers and near lists pack a node into 24 bits, and markers and peaks a count.
 MAX_ROWS = 16_000_000
-_MAX_TILE = 1024
 LONG_SECONDS = 600
 _LEAST_SAMPLE = 1000
 # The block of G from which the dimension is read, with its temporaries.
@@ -185,60 +183,8 @@ def plan_path(
         return _least([Plan(work, machines, tiling, gram_rate) for tiling in tilings])
     for step in range(12):
         memory = max(1, int(machines.task_bytes * 0.75**step))
-        tiling = _dense_tiling(work, machines.cores, memory, chunk_size)
+        tiling = dense_tiling(work, machines.cores, memory, chunk_size)
         plan = Plan(work, machines, tiling, gram_rate)
         if plan.task_memory(plan.exact_stages) <= machines.usable_bytes:
             break
     return plan
-
-
-def _clamp(value: float, low: int, high: float) -> int:
-    return max(low, int(min(value, high)))
-
-
-def _dense_tiling(work: Workload, cores: int, memory: int, chunk_size: int | None) -> Tiling:
-    """The best shapes for which each large buffer takes its share of `memory`."""
-    s, row_bytes = work.rows, work.nodes // 8 + 1
-    # Counts reach the largest degree, and one more value must be free.
-    dtype, size = ("uint16", 2) if work.max_degree < 65535 else ("uint32", 4)
-    # Measured on Erdős–Rényi graphs, the hardest: more markers cost more than they prune.
-    markers = _clamp(0.32 * s**0.7, 32, 2048)
-    survivors = _clamp(s / 400, 64, 1024)
-
-    # Several parts per core even out the load, but the files of a shuffle grow as their square.
-    parts = cores * _clamp(min(s / 2500, 16) / cores, 1, 8)
-    parts = max(parts, s // 6400, 64 * s * max(survivors, markers) // memory)
-    parts = _clamp(round_up(parts, cores), 1, ceil_div(s, 256))
-    widest = min(0.6 * memory / (s * (size + 1)), 0.2 * memory / row_bytes)
-    widest = _clamp(widest, LANES, _MAX_TILE) // LANES * LANES
-    even = ceil_div(s, parts * ceil_div(s, parts * widest))
-    # Coarse bounds take strips in pairs.
-    tile = min(widest, round_up(even, 2 * LANES))
-    if chunk_size:
-        tile = round_up(min(chunk_size, s), LANES)
-    tiles = ceil_div(s, tile)
-    parts = min(parts, tiles)
-
-    # A Gram task reads each tile of rows once for `span` products, and lasts some seconds at most.
-    seconds = tile * tile * work.nodes / 1e12
-    spans = (
-        tiles / math.sqrt(16 * cores),
-        math.sqrt(15 / seconds),
-        0.8 * memory / tile / row_bytes - 2,
-    )
-    # Sending this much costs about as much as one more round.
-    balls = s * s / 32
-    return Tiling(
-        rows=s,
-        dtype=dtype,
-        sparse=False,
-        tile=tile,
-        parts=parts,
-        span=_clamp(min(spans), 1, 16),
-        offers=ceil_div(markers, parts),
-        coarse_above=s if s < 2000 else s // 4,
-        survivors=survivors,
-        marker_room=_clamp(memory / 32, SCAN_MARKERS, SCAN_MARKERS * s),
-        list_room=max(64 * ceil_div(s, parts), min(memory // 256, 1 << 18, s * s)),
-        ball_bytes=_clamp(balls, 1 << 20, min(memory / 6, 0.1 * memory * tiles / work.radii)),
-    )

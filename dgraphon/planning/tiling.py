@@ -10,6 +10,8 @@ from dgraphon.common import ceil_div
 PIVOTS = 64
 PEAKS = 8
 CANDIDATES = 8
+# So many rows of coarse counts, at 64 bytes each, fit an L2 cache.
+BLOCK_ROWS = 6400
 # The fewest that a node is scanned with, pivots and peaks included.
 SCAN_MARKERS = PIVOTS + PEAKS + 32
 # A node's near list is kept if it is no longer than this, by its degree.
@@ -66,8 +68,8 @@ class Tiling:
 
     @property
     def parts_per_block(self) -> int:
-        """Parts whose rows, at 64 bytes each, fit half an L2 cache."""
-        return max(1, 6400 // self.part_size)
+        """Parts whose markers are read against a pair of strips together."""
+        return max(1, BLOCK_ROWS // self.part_size)
 
     def part_tiles(self, part: int) -> range:
         return range(part * self.tiles // self.parts, (part + 1) * self.tiles // self.parts)

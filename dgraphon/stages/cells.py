@@ -4,20 +4,15 @@ from functools import partial
 
 import numpy as np
 
-from dgraphon.common import Array, Mapper, ceil_div
+from dgraphon.common import Array, Mapper
 from dgraphon.kernels.distance import distance
 from dgraphon.kernels.heap import INDEX
 from dgraphon.kernels.labels import lower_keys
 from dgraphon.kernels.paths import Lists, new_row, transposed
-from dgraphon.stages.products import NodeSets, batch_size, batches, read_lists
+from dgraphon.stages.products import NodeSets, batch_size, batches, read_lists, row_tasks
 from dgraphon.storage.graph import GraphStore, offsets
 
-_ROW_TASKS = 8
 _POOL_BYTES = 64 << 20
-
-
-def _row_tasks(graph: GraphStore, count: int) -> list[slice]:
-    return list(batches(count, max(batch_size(graph), ceil_div(count, _ROW_TASKS))))
 
 
 def nearest_centers(
@@ -27,7 +22,7 @@ def nearest_centers(
     if len(centers) == 1:
         return np.zeros(len(nodes), np.int64)
     center_norms = norms[np.searchsorted(nodes, centers)]
-    parts = _row_tasks(graph, len(nodes))
+    parts = row_tasks(graph, len(nodes))
     labels = np.empty(len(nodes), np.int64)
     nearest = _nearest_by_lists if graph.layout == "lists" else _nearest_by_blocks
     task = partial(nearest, graph, centers, center_norms)
@@ -71,7 +66,7 @@ def count_cell_edges(
     graph: GraphStore, run: Mapper, nodes: Array, labels: Array, cells: int
 ) -> Array:
     """Ordered pairs of joined nodes, or arcs, from each cell to each."""
-    parts = _row_tasks(graph, len(nodes))
+    parts = row_tasks(graph, len(nodes))
     task = partial(
         _count_cell_edges, graph, nodes.astype(np.uint32), labels.astype(np.uint16), cells
     )
@@ -118,7 +113,7 @@ def cover_lower_bounds(
     first_holding = first_holding.astype(np.min_scalar_type(len(thresholds)))
     codes, norms = np.empty((len(pool), len(nodes)), first_holding.dtype), norms.astype(np.int32)
     task = partial(_first_levels, graph, nodes[pool], norms[pool], first_holding)
-    parts = [(rows, nodes[rows], norms[rows]) for rows in _row_tasks(graph, len(nodes))]
+    parts = [(rows, nodes[rows], norms[rows]) for rows in row_tasks(graph, len(nodes))]
     for (rows, *_), found in run(task, parts, "lower bounds"):
         codes[:, rows] = found
     bounds = [_disjoint_balls(np.packbits(codes <= r, axis=1)) for r in range(len(thresholds))]

@@ -165,7 +165,9 @@ def _by_strip(table: Array) -> Array:
 def _merge(task: Task, name: str, offers: str) -> _Picks:
     tiling, uncovered = task.tiling, shared(task, name, _Round).uncovered[task.index]
     pieces = ((tiling.part_of_tile(tile), tile) for tile in range(tiling.tiles))
-    keys, sizes, bonuses, members = joined(list(load_each(task, offers, pieces, _Offer, task.index)))
+    keys, sizes, bonuses, members = joined(
+        list(load_each(task, offers, pieces, _Offer, task.index))
+    )
     flags = _unpack(uncovered, tiling.rows)
     left, (sent,) = int(flags.sum()), np.nonzero(sizes)
     rival = int(keys[sizes == 0].max(initial=0))

@@ -163,6 +163,7 @@ def _multiply_tiles(task: Task) -> None:
         out = count_common(_packed(task, rows, words), right[: len(columns) * size], array.dtype)
         for (a, row), (b, column) in itertools.product(enumerate(rows), enumerate(columns)):
             array.write((row, column), out[a * size : (a + 1) * size, b * size : (b + 1) * size])
+        del out  # before the next is made
 
 
 class Columns:

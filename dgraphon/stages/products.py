@@ -1,11 +1,12 @@
 """Blocks of G and of D from the graph alone, for questions that come after the analysis."""
 
 from collections.abc import Iterator
-from functools import cached_property
+from functools import cached_property, partial
+from itertools import product
 
 import numpy as np
 
-from dgraphon.common import Array, ceil_div
+from dgraphon.common import Array, Mapper, ceil_div, serial
 from dgraphon.kernels.bits import lists_to_bits
 from dgraphon.kernels.distance import distance
 from dgraphon.kernels.gram import count_common
@@ -14,6 +15,7 @@ from dgraphon.kernels.simd import LANES
 from dgraphon.storage.graph import TILE, GraphStore
 
 _BATCH_BYTES = 32 << 20
+_ROW_TASKS = 8
 
 
 def batch_size(graph: GraphStore) -> int:
@@ -24,6 +26,11 @@ def batch_size(graph: GraphStore) -> int:
 
 def batches(count: int, size: int) -> Iterator[slice]:
     return (slice(start, min(start + size, count)) for start in range(0, count, size))
+
+
+def row_tasks(graph: GraphStore, count: int) -> list[slice]:
+    """Few stretches of so many rows, as each task also reads the nodes to compare with."""
+    return list(batches(count, max(batch_size(graph), ceil_div(count, _ROW_TASKS))))
 
 
 def fitting(shares: Array) -> Iterator[slice]:
@@ -75,18 +82,30 @@ class NodeSets:
         return transposed(self._lists, self._graph.n_columns)
 
 
-def gram_block(graph: GraphStore, rows: Array, columns: Array) -> Array:
-    """G[rows, columns], for any nodes in any order."""
+def gram_block(graph: GraphStore, rows: Array, columns: Array, run: Mapper | None = None) -> Array:
+    """G[rows, columns], for any nodes in any order; here, or as tasks that `run` performs."""
     if len(columns) > len(rows):
-        return gram_block(graph, columns, rows).T
+        return gram_block(graph, columns, rows, run).T
     (rows, row_at), (columns, column_at) = (
         np.unique(x, return_inverse=True) for x in (rows, columns)
     )
     out = np.empty((len(rows), len(columns)), np.int32)
-    for across in batches(len(columns), batch_size(graph)):
-        for down, block in NodeSets(graph, columns[across]).overlaps(rows):
-            out[down, across] = block
+    stretches = row_tasks(graph, len(rows)) if run else [slice(None)]
+    grid = product(stretches, batches(len(columns), batch_size(graph)))
+    parts = [((down, across), rows[down], columns[across]) for down, across in grid]
+    for (place, *_), block in (run or serial)(
+        partial(_multiply, graph), parts, "common neighbours"
+    ):
+        out[place] = block
     return out.take(row_at, axis=0).take(column_at, axis=1)
+
+
+def _multiply(graph: GraphStore, part: tuple[object, Array, Array]) -> Array:
+    _, rows, columns = part
+    out = np.empty((len(rows), len(columns)), np.int32)
+    for down, block in NodeSets(graph, columns).overlaps(rows):
+        out[down] = block
+    return out
 
 
 def distance_block(

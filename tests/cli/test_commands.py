@@ -138,7 +138,7 @@ def test_plan_describes_a_cluster_without_starting_it(shell):
 
 def test_plan_suggests_a_sample_and_checks_the_disk(shell, monkeypatch):
     # Each plan times the kernel anew, and the two below must agree.
-    monkeypatch.setattr("dgraphon.api.plans.measure_rate", lambda: 3e12)
+    monkeypatch.setattr("dgraphon.api.plans.measure_rate", lambda: 1e9)
     line = "plan --nodes 10000000 --workers 1 --memory-limit 100TB"
     assert f"--sample {shell.json(line)['suggested_sample']}" in shell.text(line)
     assert "larger disk" in shell.mistake(f"{line} --scratch here")

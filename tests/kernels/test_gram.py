@@ -7,18 +7,34 @@ import sys
 
 import numpy as np
 import pytest
+from hypothesis import example, given
+from hypothesis import strategies as st
+
+from dgraphon.kernels.gram import count_common
 
 PROGRAM = """
 import numpy as np
 from dgraphon.kernels import gram
-for words in (1, 7, 161, 1100):
-    x, y = np.random.default_rng(words).integers(0, 2**64, (2, 288, words), dtype=np.uint64)
-    x[0] = y[0] = 2**64 - 1
-    out = np.empty((288, 288), np.uint32)
-    gram.count_common(gram.pack_rows(x), gram.pack_rows(y), out)
-    assert np.array_equal(out[::7], np.bitwise_count(x[::7, None] & y).sum(axis=2))
+x, y = np.random.default_rng(0).integers(0, 2**64, (2, 40, 161), dtype=np.uint64)
+assert np.array_equal(gram.count_common(x, y), np.bitwise_count(x[:, None] & y).sum(axis=2))
 print(len(gram._multiply.stats.cache_hits))
 """
+
+
+@given(
+    rows=st.tuples(st.integers(1, 40), st.sampled_from([1, 33, 512, 600])),
+    words=st.sampled_from([1, 7, 8, 64, 65, 137]),
+    density=st.sampled_from([0, 0.002, 0.05, 0.15, 0.3, 0.5, 0.97, 1]),
+    dtype=st.sampled_from(["uint16", "uint32"]),
+)
+@example(rows=(2100, 520), words=1, density=0.5, dtype="uint16")
+@example(rows=(7, 9), words=1100, density=1, dtype="uint32")
+def test_the_kernel_counts_common_ones(rows, words, density, dtype):
+    rng = np.random.default_rng(words)
+    flags = (rng.random((count, 64 * words), np.float32) < density for count in rows)
+    x, y = (np.packbits(ones, axis=1).view(np.uint64) for ones in flags)
+    x[-1] = y[-1] = 2**64 - 1
+    assert np.array_equal(count_common(x, y, dtype), np.bitwise_count(x[:, None] & y).sum(axis=2))
 
 
 def cache_hits(folder, **environment):

@@ -12,7 +12,16 @@ from dgraphon.kernels.heap import INDEX
 from dgraphon.kernels.neighbors import Pairs, evaluate
 from dgraphon.planning.tiling import CANDIDATES, Tiling
 from dgraphon.stages.gram import Columns
-from dgraphon.stages.records import collect, joined, load, load_each, save, save_bundle, share, shared
+from dgraphon.stages.records import (
+    collect,
+    joined,
+    load,
+    load_each,
+    save,
+    save_bundle,
+    share,
+    shared,
+)
 from dgraphon.storage.graph import offsets
 
 FIRST_ROUND = "neighbors-0"
