@@ -161,6 +161,11 @@ def test_what_has_one_reading_needs_no_option(read_text, text, nodes):
     assert read_text(text).n == nodes
 
 
+def test_a_first_row_that_only_its_author_can_tell_from_a_header_is_pointed_out(read_text):
+    assert "--header" in read_text("0,1\n0,2\n0,3\n1,2\n2,3\n").info["notes"][0]
+    assert not read_text("0,1\n0,1\n0,3\n1,2\n2,3\n").info["notes"]
+
+
 def test_a_first_row_whose_ids_recur_only_much_later_is_an_edge(read_text):
     text = "bay,fig\n" + "oak,elm\nelm,ash\n" * 3000
     assert read_text(text + "fig,oak\n").n == 5

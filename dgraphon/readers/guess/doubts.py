@@ -81,5 +81,7 @@ def _as_numbering(edges: EdgeTable, is_spaced: bool) -> str:
     if not is_sorted and not {"0", "1", "2"} & set(pairs[1]):
         return "the numbers of the columns: the rows below do not go on from it"
     if not is_spaced:
-        edges.ingest.notes.append("The first row, 0 and 1, is an edge. If not, give --header.")
+        edges.ingest.notes.append(
+            "The first row, 0 and 1, was read as an edge. If it names the columns, give --header."
+        )
     return ""
