@@ -2,6 +2,7 @@
 
 import atexit
 import contextlib
+import gc
 import io
 import logging
 import os
@@ -22,6 +23,8 @@ _BROKEN_PIPE = 141
 # `timeout` and batch systems send their signal twice, and tidying up must not be cut short.
 _REPEAT_SECONDS = 5.0
 _EXIT_SECONDS = 0.5
+# Imports make many objects and little garbage. Python's own pace would add a tenth to a small job.
+_OBJECTS_PER_COLLECTION = 50_000
 
 
 class _Lines(logging.Formatter):
@@ -89,6 +92,7 @@ def _leave(code: int) -> NoReturn:
 
 
 def main() -> None:
+    gc.set_threshold(_OBJECTS_PER_COLLECTION)
     handler = logging.StreamHandler()
     handler.setFormatter(_Lines("%(asctime)s %(message)s", "%Y-%m-%dT%H:%M:%S"))
     log = logging.getLogger("dgraphon")
@@ -113,4 +117,6 @@ def main() -> None:
         except OSError:
             # Python would try once more as it ends, and put its own exit code in place of ours.
             _silence(stream)
+    # The system frees what is left at no cost, where Python would search it all for cycles.
+    gc.freeze()
     sys.exit(code)

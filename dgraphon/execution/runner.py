@@ -42,11 +42,6 @@ class Task:
     def shared(self, name: str) -> Arrays:
         return self.scratch.load(_SHARED, 0, name)
 
-    def gather(self, stage: str, piece: str | int, name: str) -> list[Array]:
-        """One array from every part's task of an earlier stage."""
-        pieces = ((part, piece) for part in range(self.tiling.parts))
-        return [arrays[name] for arrays in self.scratch.load_each(stage, pieces)]
-
 
 class Runner:
     def __init__(self, graph: GraphStore, scratch: Scratch, tiling: Tiling, mapper: Mapper) -> None:

@@ -44,10 +44,11 @@ from dgraphon.kernels.simd import (
 )
 
 # Columns whose lines stay in the L2 cache while the rows of x go by.
-PANEL = 4096
+PANEL = 6144
 # Rows of x that are listed at once, and that share the cost of turning y.
 ROWS_AT_ONCE = 2048
-_LARGEST_TEAM = 6
+_SIZES = np.arange(1, 7)  # of teams
+_SORTED_WORDS, _TRIED_TEAMS = 4, 16
 # What a pattern and a row cost beside their lines: their instructions, over those of a line.
 _PER_PATTERN, _PER_ROW = 55, 60
 
@@ -57,9 +58,15 @@ _CARRIES = _ZERO + 1
 _TOTAL = _CARRIES + PANEL // CHUNK + CHUNK
 _NUMBERS = _TOTAL + 16
 _TEAM = _NUMBERS + 16
-_LINES = _TEAM + 16 * _LARGEST_TEAM
+_LINES = _TEAM + 16 * len(_SIZES)
 # Room for one pattern's columns. It is no power of two, so that all of them share the cache.
 _BUCKET = PANEL + LANES
+
+
+class _Teams(NamedTuple):
+    bits: Array  # all of x
+    rows: Array  # those to multiply now, team after team
+    size: int
 
 
 class _Lists(NamedTuple):
@@ -85,27 +92,36 @@ def count_common(x: Array, y: Array, dtype: str = "uint32") -> Array:
     x, y = np.ascontiguousarray(x), np.ascontiguousarray(y)
     out = aligned((len(x), round_up(len(y), WIDTH)), dtype)
     out[:] = 0
-    columns = 64 * x.shape[1]
-    carries = (WORDS * np.arange(_CARRIES, _TOTAL + AHEAD)).astype(np.uint16)
-    room = _Lines(*(aligned((n, LANES), np.uint16) for n in (_LINES, 2 * WIDTH)), carries)
+    room = _Lines(
+        lines=aligned((_LINES, LANES), np.uint16),
+        squares=aligned((2 * WIDTH, LANES), np.uint16),
+        carries=(WORDS * np.arange(_CARRIES, _TOTAL + AHEAD)).astype(np.uint16),
+    )
     for first in range(0, len(x), ROWS_AT_ONCE):
-        rows = slice(first, first + ROWS_AT_ONCE)
-        density = np.bitwise_count(x[rows][::16]).mean() / 64
-        team = min(range(1, _LARGEST_TEAM + 1), key=lambda size: _cost(size, density, columns))
-        lists = _room_to_list(len(x[rows]), min(columns, PANEL), team)
-        _multiply(x[rows], y.view(np.uint16), team, lists, room, out[rows])
+        teams = _teams(x, first)
+        lists = _room_to_list(teams, min(64 * x.shape[1], PANEL))
+        _multiply(teams, y.view(np.uint16), lists, room, out)
     return out[:, : len(y)]
 
 
+def _teams(x: Array, first: int) -> _Teams:
+    """Rows that begin alike tend to be alike, and a team of those has fewer lines to add."""
+    rows = first + np.lexsort(x[first : first + ROWS_AT_ONCE, :_SORTED_WORDS].T)
+    tried = np.arange(0, len(rows), ceil_div(len(rows), _TRIED_TEAMS))[:, None] + _SIZES - 1
+    unions = np.bitwise_or.accumulate(x[rows[tried % len(rows)]], axis=1)
+    costs = _costs(np.bitwise_count(unions).mean(axis=(0, 2)) / 64, 64 * x.shape[1])
+    return _Teams(x, rows, int(_SIZES[costs.argmin()]))
+
+
+def _costs(shares: Array, columns: int) -> Array:
+    """Lines per row for each size of team, given the share of columns in which it has a one."""
+    overhead = _PER_PATTERN * (2**_SIZES - 1) + _PER_ROW * _SIZES
+    return np.asarray((shares * columns + ceil_div(columns, PANEL) * overhead) / _SIZES)
+
+
 def lines_per_row(density: float, columns: int) -> float:
-    """What a row of x costs against 512 rows of y."""
-    return min(_cost(size, density, columns) for size in range(1, _LARGEST_TEAM + 1))
-
-
-def _cost(team: int, density: float, columns: int) -> float:
-    ones = columns * (1 - (1 - density) ** team)
-    overhead = _PER_PATTERN * (2**team - 1) + _PER_ROW * team
-    return (ones + ceil_div(columns, PANEL) * overhead) / team
+    """What a row of x costs against 512 rows of y, if the rows of x are unlike each other."""
+    return float(_costs(1 - (1 - density) ** _SIZES, columns).min())
 
 
 def measure_rate() -> float:
@@ -119,11 +135,11 @@ def measure_rate() -> float:
     return len(bits) * lines_per_row(0.5, PANEL) / min(seconds)
 
 
-def _room_to_list(rows: int, columns: int, team: int) -> _Lists:
-    patterns, teams = 2**team, ceil_div(rows, team)
+def _room_to_list(teams: _Teams, columns: int) -> _Lists:
+    patterns, count = 2**teams.size, ceil_div(len(teams.rows), teams.size)
     return _Lists(
-        np.empty(teams * (columns + patterns * CHUNK) + LANES + AHEAD, np.uint16),
-        np.zeros(teams * patterns + 1, np.int64),
+        np.empty(count * (columns + patterns * CHUNK) + LANES + AHEAD, np.uint16),
+        np.zeros(count * patterns + 1, np.int64),
         np.empty((patterns, _BUCKET), np.uint16),
         np.empty(patterns, np.int64),
         np.empty(64, np.uint8),
@@ -131,26 +147,26 @@ def _room_to_list(rows: int, columns: int, team: int) -> _Lists:
 
 
 @tight_kernel
-def _multiply(x: Array, y: Array, team: int, lists: _Lists, room: _Lines, out: Array) -> None:
-    lines, width = room.lines, out.shape[1]
+def _multiply(teams: _Teams, y: Array, lists: _Lists, room: _Lines, out: Array) -> None:
+    (x, rows, size), lines, width = teams, room.lines, out.shape[1]
     _clear(lines, _ZERO, _LINES)
     for word in range(0, x.shape[1], PANEL // 64):
-        for i in range(0, len(x), team):
-            _list_team(x[i : i + team], word, i // team << team, team, lists)
+        for start in range(0, len(rows), size):
+            _list_team(teams, start, word, lists)
         for j in range(0, len(y), WIDTH):
             _turn(y[j : j + WIDTH], 4 * word, room)
-            for i in range(0, len(x), team):
-                rows = min(team, len(x) - i)
-                for at in range(0, rows * WIDTH, LANES):
-                    prefetch(out, (i + at // WIDTH) * width + j + at % WIDTH)
-                _count_team(lists, i // team << team, team, room)
-                for row in range(rows):
-                    digits = (_TEAM + 16 * row) * LANES
+            for start in range(0, len(rows), size):
+                members = min(size, len(rows) - start)
+                for at in range(0, members * WIDTH, LANES):
+                    prefetch(out, item(rows, start + at // WIDTH) * width + j + at % WIDTH)
+                _count_team(lists, start // size << size, size, room)
+                for member in range(members):
+                    digits = (_TEAM + 16 * member) * LANES
                     transpose_lanes(lines, digits, LANES, lines, _NUMBERS * LANES)
-                    for b in range(16):
-                        to = (i + row) * width + j + b * LANES
-                        counts, earlier = load(lines, (_NUMBERS + b) * LANES), load(out, to)
-                        store(out, to, add(earlier, convert(counts, earlier)))
+                    to = item(rows, start + member) * width + j
+                    for at in range(0, WIDTH, LANES):
+                        counts, earlier = load(lines, _NUMBERS * LANES + at), load(out, to + at)
+                        store(out, to + at, add(earlier, convert(counts, earlier)))
 
 
 @inner_kernel
@@ -180,19 +196,19 @@ def _clear(lines: Array, first: int, last: int) -> None:
 
 
 @inner_kernel
-def _list_team(x: Array, first_word: int, first: int, team: int, lists: _Lists) -> None:
-    """Sort the panel's columns by their pattern in these rows, into the lists from `first`."""
-    listed, starts, buckets, ends, patterns = lists
+def _list_team(teams: _Teams, start: int, first_word: int, lists: _Lists) -> None:
+    """Sort a panel's columns by their pattern in the team that begins at `start`."""
+    (x, rows, team), (listed, starts, buckets, ends, patterns) = teams, lists
+    first, last = start // team << team, len(rows) - 1
     for pattern in range(1 << team):
         put(ends, pattern, pattern * _BUCKET)
     words = x.shape[1]
     for word in range(min(PANEL // 64, words - first_word)):
         low = high = splat(0, load(patterns, 0))
         anyone = 0
-        for row in range(len(x) - 1, -1, -1):
-            at = row * words + first_word + word
-            prefetch(x, at + team * words)
-            bits = item(x, at)
+        for member in range(min(start + team - 1, last), start - 1, -1):
+            prefetch(x, item(rows, min(member + team, last)) * words + first_word + word)
+            bits = item(x, item(rows, member) * words + first_word + word)
             low, high = add_mask(add(low, low), bits), add_mask(add(high, high), bits >> 32)
             anyone |= bits
         store(patterns, 0, low)

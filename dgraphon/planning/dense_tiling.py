@@ -1,4 +1,8 @@
-"""The shapes of the dense path: tiles, parts, and the room for each of its lists."""
+"""The shapes of the dense path: tiles, parts, and the room for each of its lists.
+
+`benchmarks/dense_fit.py` tries other values of MARKERS and BALL_BYTES. The shares of memory are
+only first tries: the planner shrinks `memory` until the costs in `dense_costs` fit.
+"""
 
 import math
 
@@ -10,8 +14,10 @@ from dgraphon.planning.workload import Workload
 
 _MAX_TILE = 1024
 # Markers per node, for each of rows^0.7. More cost more than they prune, even on Erdős–Rényi
-# graphs, the hardest. `benchmarks/dense_fit.py markers` tries others.
+# graphs, the hardest.
 MARKERS = 0.19
+# What a radius sends in one round, per pair of nodes: about the cost of another round.
+BALL_BYTES = 1 / 32
 # The pairs of bits that a Gram task may multiply: some seconds' worth.
 _TASK_PRODUCTS = 1.5e13
 
@@ -44,8 +50,7 @@ def dense_tiling(work: Workload, cores: int, memory: int, chunk_size: int | None
         math.sqrt(_TASK_PRODUCTS / (tile * tile * work.nodes)),
         0.8 * memory / tile / (2 * row_bytes + ROWS_AT_ONCE * size) - 1,
     )
-    # Sending this much costs about as much as one more round.
-    balls = s * s / 32
+    ball_room = min(memory / 6, 0.1 * memory * tiles / work.radii)
     return Tiling(
         rows=s,
         dtype=dtype,
@@ -58,7 +63,7 @@ def dense_tiling(work: Workload, cores: int, memory: int, chunk_size: int | None
         survivors=survivors,
         marker_room=_clamp(memory / 32, SCAN_MARKERS, SCAN_MARKERS * s),
         list_room=max(64 * ceil_div(s, parts), min(memory // 256, 1 << 18, s * s)),
-        ball_bytes=_clamp(balls, 1 << 20, min(memory / 6, 0.1 * memory * tiles / work.radii)),
+        ball_bytes=_clamp(BALL_BYTES * s * s, 1 << 20, ball_room),
     )
 
 

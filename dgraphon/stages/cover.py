@@ -7,16 +7,18 @@ sets a key above which every ball is sent next time, for graphs whose best balls
 """
 
 import itertools
+from collections.abc import Iterator
 from typing import NamedTuple
 
 import numpy as np
 
-from dgraphon.common import Array, aligned, ceil_div, round_up
+from dgraphon.common import Array, aligned, ceil_div
 from dgraphon.execution.runner import Runner, Task
 from dgraphon.kernels import cover as kernels
 from dgraphon.kernels.cover import BLOCK, Extraction, OpenBalls, SentBalls
 from dgraphon.kernels.heap import INDEX
 from dgraphon.kernels.simd import LANES
+from dgraphon.kernels.strips import Strips
 from dgraphon.planning.tiling import Tiling
 from dgraphon.stages.gram import Columns
 from dgraphon.stages.records import collect, joined, keyed, load_each, save_bundle, share, shared
@@ -52,17 +54,29 @@ class _Offer(NamedTuple):
 
 
 class _Picks(NamedTuple):
-    centers: Array
-    uncovered: Array  # [word]
-    send_above: int
+    """Of some radii."""
+
+    centers: Array  # radius after radius
+    counts: Array  # [radius], of its centres
+    uncovered: Array  # [radius, word]
+    send_above: Array  # [radius]
+
+
+class _Names(NamedTuple):
+    """Of one round's shared records and stages."""
+
+    balls: str
+    state: str
+    offers: str
+    merges: str
 
 
 def cover_by_tiles(runner: Runner, balls: Balls) -> list[Array]:
     """The centres for each threshold."""
     rows, count = runner.tiling.rows, len(balls.thresholds)
     norms = np.pad(balls.norms, (0, -rows % LANES), constant_values=1 << 30).astype(np.uint32)
-    key = keyed("balls", balls.norms, balls.thresholds, np.array(balls.extra))
-    share(runner, key, balls._replace(norms=norms))
+    key = keyed("", balls.norms, balls.thresholds, np.array(balls.extra))
+    share(runner, f"balls{key}", balls._replace(norms=norms))
     # No distance exceeds twice the largest norm: beyond that, the first ball holds every node.
     whole = balls.thresholds >= 2 * balls.norms.max()
     centers = [[np.zeros(int(covered), np.int64)] for covered in whole]
@@ -72,16 +86,17 @@ def cover_by_tiles(runner: Runner, balls: Balls) -> list[Array]:
         (radii,) = np.nonzero(uncovered.any(axis=1))
         if not len(radii):
             break
-        name = key.replace("balls", f"cover-{number}")
+        steps = (f"cover-{number}-{step}{key}" for step in ("state", "offer", "merge"))
+        names = _Names(f"balls{key}", *steps)
         state = _Round(balls.thresholds[radii] + 1, uncovered[radii], send_above[radii])
-        share(runner, name, state)
-        offers, merges = (key.replace("balls", f"cover-{number}-{s}") for s in ("offer", "merge"))
-        runner.run(offers, _offer, key, name)
-        picks = collect(runner, merges, _Picks, _merge, name, offers, tasks=len(radii))
-        runner.release(offers)
-        for r, picked in zip(radii, picks, strict=True):
-            centers[r].append(picked.centers)
-            uncovered[r], send_above[r] = picked.uncovered, picked.send_above
+        share(runner, names.state, state)
+        runner.run(names.offers, _offer, names)
+        tasks = min(len(radii), 2 * runner.tiling.parts)
+        picks = joined(collect(runner, names.merges, _Picks, _merge, names, tasks, tasks=tasks))
+        runner.release(names.offers)
+        uncovered[radii], send_above[radii] = picks.uncovered, picks.send_above
+        for r, picked in zip(radii, np.split(picks.centers, picks.counts.cumsum()), strict=False):
+            centers[r].append(picked)
     return [np.concatenate(picked) for picked in centers]
 
 
@@ -95,10 +110,15 @@ def _unpack(words: Array, count: int) -> Array:
     return np.unpackbits(words.view(np.uint8), count=count, bitorder="little").view(bool)
 
 
+def _words(left: Array) -> Array:
+    """The size of a ball as bits, when so many nodes are uncovered."""
+    return np.asarray((left + 31) // 32)
+
+
 def _affordable(keys: Array, left: Array, words: Array) -> Array:
     """Per row of keys, the least key such that the balls from it up fit in so many words."""
     ordered = np.sort(keys, axis=1)[:, ::-1]
-    cost = np.cumsum(np.minimum(ordered >> 32, (left[:, None] + 31) // 32), axis=1)
+    cost = np.cumsum(np.minimum(ordered >> 32, _words(left)[:, None]), axis=1)
     fitting = np.maximum((cost <= words[:, None]).sum(axis=1), 1)
     return np.asarray(ordered[np.arange(len(keys)), fitting - 1])
 
@@ -110,51 +130,66 @@ def _allowance(tiling: Tiling, keys: Array, left: Array) -> Array:
     return np.asarray(np.maximum(words, 4 * tiling.rows))
 
 
-def _offer(task: Task, key: str, name: str) -> None:
+def _offer(task: Task, names: _Names) -> None:
     """Save, for each tile of the part and each radius, all keys and the best balls."""
-    tiling, (limits, uncovered, send_above) = task.tiling, shared(task, name, _Round)
-    norms, _, heavy, extra = shared(task, key, Balls)
-    ranks = np.pad(np.bitwise_count(uncovered), ((0, 0), (1, 0))).cumsum(axis=1, dtype=np.uint32)
-    left = ranks[:, -1].astype(np.int64)
-    places = np.empty((len(limits), left.max()), np.uint16)
-    for r, words in enumerate(uncovered):
-        places[r, : left[r]] = np.flatnonzero(_unpack(words, tiling.rows)) % BLOCK * LANES
-    block = aligned(
-        (BLOCK * (LANES + 1),), np.uint16 if limits.max(initial=0) < 65536 else np.uint32
-    )
-    wanted = np.bitwise_or.reduce(uncovered, axis=0)
-    balls = OpenBalls(norms, limits, uncovered, wanted, block)
-    bonus = extra * (uncovered[:, heavy // 32] >> (heavy % 32) & 1).astype(np.int64)
-    columns = Columns(task)
-    for tile in tiling.part_tiles(task.index):
-        here = tiling.tile_rows(tile)
-        width = round_up(here.stop - here.start, LANES)
-        counts = np.zeros((width // LANES, len(limits), LANES), np.uint32)
-        strips = columns.of_tile(tile)
-        kernels.count_gains(strips, balls, counts)
-        gains = counts.transpose(1, 0, 2).reshape(len(limits), width).astype(np.int64)
-        gains[:, here.stop - here.start :] = 0
+    offering, columns = _Offering(task, names), Columns(task)
+    for tile in task.tiling.part_tiles(task.index):
+        save_bundle(task, tile, offering.of(columns.of_tile(tile)))
+
+
+class _Offering:
+    """One round's view of the uncovered nodes. Its tables are [radius, ball of one tile]."""
+
+    def __init__(self, task: Task, names: _Names) -> None:
+        limits, uncovered, self._send_above = shared(task, names.state, _Round)
+        norms, _, heavy, extra = shared(task, names.balls, Balls)
+        block = aligned((BLOCK * (LANES + 1),), np.uint16 if limits.max() < 65536 else np.uint32)
+        self._balls = OpenBalls(norms, limits, uncovered, np.bitwise_or.reduce(uncovered), block)
+        self._tiling = task.tiling
+        self._bonus = extra * (uncovered[:, heavy // 32] >> (heavy % 32) & 1).astype(np.int64)
+        per_word = np.pad(np.bitwise_count(uncovered), ((0, 0), (1, 0)))
+        self._ranks = per_word.cumsum(axis=1, dtype=np.uint32)
+        self._left = self._ranks[:, -1].astype(np.int64)
+        self._places = np.empty((len(limits), self._left.max()), np.uint16)
+        for places, left, words in zip(self._places, self._left, uncovered, strict=True):
+            places[:left] = np.flatnonzero(_unpack(words, task.tiling.rows)) % BLOCK * LANES
+
+    def of(self, strips: Strips) -> Iterator[_Offer]:
+        """A tile's offer at each radius."""
+        norms, limits = self._balls.norms, self._balls.limits
+        centers = strips.first + np.arange(len(strips.counts) * LANES)
+        counts = np.zeros((len(strips.counts), len(limits), LANES), np.uint32)
+        kernels.count_gains(strips, self._balls, counts)
+        gains = np.hstack(list(counts)).astype(np.int64) * (centers < self._tiling.rows)
         # An isolated node is at distance q(j) from j.
-        bonuses = bonus[:, None] * (norms[here.start :][:width] < limits[:, None])
-        keys = (gains + bonuses) << 32 | INDEX - np.arange(here.start, here.start + width)
-        quota = _allowance(tiling, keys, left) * width / tiling.rows
-        most = np.full(len(limits), tiling.ball_bytes / tiling.tiles)
-        least = np.minimum(_affordable(keys, left, quota), send_above)
-        least = np.maximum(least, _affordable(keys, left, np.maximum(most, quota)))
-        words = (left[:, None] + 31) // 32
-        sizes = np.minimum(gains, words) * (keys >= least[:, None])
-        starts = offsets(sizes.reshape(-1))
-        members = np.zeros(starts[-1], np.uint32)
-        cursors = _by_strip(starts[:-1].reshape(sizes.shape))
-        kinds = _by_strip((sizes > 0) & (sizes < words)), _by_strip(sizes == words)
-        masks = np.concatenate([_pack(k) for k in kinds], axis=2)
-        spare = np.empty(2 * LANES, block.dtype)
-        extraction = Extraction(ranks, places, masks, cursors, members, spare)
+        bonuses = self._bonus[:, None] * (norms[centers] < limits[:, None])
+        keys = (gains + bonuses) << 32 | INDEX - centers
+        sizes = np.minimum(gains, _words(self._left)[:, None]) * self._chosen(keys)
+        return map(_Offer, keys, sizes, bonuses, self._members(strips, sizes))
+
+    def _chosen(self, keys: Array) -> Array:
+        """The tile's share of the allowance, and the balls that the last merge asked for."""
+        tiling, left = self._tiling, self._left
+        quota = _allowance(tiling, keys, left) * keys.shape[1] / tiling.rows
+        most = np.maximum(tiling.ball_bytes / tiling.tiles, quota)
+        least = np.minimum(_affordable(keys, left, quota), self._send_above)
+        return np.asarray(keys >= np.maximum(least, _affordable(keys, left, most))[:, None])
+
+    def _members(self, strips: Strips, sizes: Array) -> list[Array]:
+        starts, as_bits = offsets(sizes.reshape(-1)), sizes == _words(self._left)[:, None]
+        members, width = np.zeros(starts[-1], np.uint32), sizes.shape[1]
         if len(members):
-            kernels.extract_balls(strips, balls, extraction)
-        sent = np.split(members, starts[width:-1:width])
-        save_bundle(task, tile, map(_Offer, keys, sizes, bonuses, sent))
-        del members, extraction, sent  # before the next tile's are made
+            masks = [_pack(_by_strip(kind)) for kind in ((sizes > 0) & ~as_bits, as_bits)]
+            extraction = Extraction(
+                ranks=self._ranks,
+                places=self._places,
+                masks=np.concatenate(masks, axis=2),
+                cursors=_by_strip(starts[:-1].reshape(sizes.shape)),
+                members=members,
+                spare=np.empty(2 * LANES, self._balls.block.dtype),
+            )
+            kernels.extract_balls(strips, self._balls, extraction)
+        return np.split(members, starts[width:-1:width])
 
 
 def _by_strip(table: Array) -> Array:
@@ -162,12 +197,16 @@ def _by_strip(table: Array) -> Array:
     return table.reshape(len(table), table.shape[1] // LANES, LANES).transpose(1, 0, 2).copy()
 
 
-def _merge(task: Task, name: str, offers: str) -> _Picks:
-    tiling, uncovered = task.tiling, shared(task, name, _Round).uncovered[task.index]
+def _merge(task: Task, names: _Names, tasks: int) -> _Picks:
+    uncovered = shared(task, names.state, _Round).uncovered
+    radii = np.array_split(np.arange(len(uncovered)), tasks)[task.index].tolist()
+    return joined([_pick(task, names.offers, r, uncovered[r]) for r in radii])
+
+
+def _pick(task: Task, offers: str, radius: int, uncovered: Array) -> _Picks:
+    tiling = task.tiling
     pieces = ((tiling.part_of_tile(tile), tile) for tile in range(tiling.tiles))
-    keys, sizes, bonuses, members = joined(
-        list(load_each(task, offers, pieces, _Offer, task.index))
-    )
+    keys, sizes, bonuses, members = joined(list(load_each(task, offers, pieces, _Offer, radius)))
     flags = _unpack(uncovered, tiling.rows)
     left, (sent,) = int(flags.sum()), np.nonzero(sizes)
     rival = int(keys[sizes == 0].max(initial=0))
@@ -182,4 +221,4 @@ def _merge(task: Task, name: str, offers: str) -> _Picks:
     keys[counted] = heap >> 32 << 32 | INDEX - counted
     remaining = flags.sum(keepdims=True)
     send_above = _affordable(keys[None], remaining, _allowance(tiling, keys[None], remaining))
-    return _Picks(sent[picks[:taken]], _pack(flags), send_above[0])
+    return _Picks(sent[picks[:taken]], np.array([taken]), _pack(flags[None]), send_above)

@@ -23,7 +23,7 @@ print(len(gram._multiply.stats.cache_hits))
 
 @given(
     rows=st.tuples(st.integers(1, 40), st.sampled_from([1, 33, 512, 600])),
-    words=st.sampled_from([1, 7, 8, 64, 65, 137]),
+    words=st.sampled_from([1, 7, 8, 96, 97, 200]),
     density=st.sampled_from([0, 0.002, 0.05, 0.15, 0.3, 0.5, 0.97, 1]),
     dtype=st.sampled_from(["uint16", "uint32"]),
 )

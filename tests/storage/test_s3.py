@@ -15,6 +15,7 @@ import pytest
 import dgraphon as dg
 from dgraphon.execution.connect import scheduler_client
 from dgraphon.storage.folder import Folder
+from tests.support.bundles import check_bundles
 from tests.support.processes import DEPLOY, Dask, dgraphon, free_port, python, running, until
 from tests.support.runs import TILED, answer, around, interrupted
 
@@ -142,6 +143,10 @@ def test_damaged_scratch_is_repaired_and_a_second_writer_refused(url, graph, exp
     assert answer(url) == expected["graph"]
     assert stored(url) == ["result", "zarr.json"]
     assert stored(f"{url}-gram") == ["c.0.0", "zarr.json"]
+
+
+def test_members_of_a_bundle_are_read_by_range(url):
+    check_bundles(Folder(url))
 
 
 def test_a_suspended_run_loses_its_lease_and_spoils_nothing(url, store, graph, expected, run):
