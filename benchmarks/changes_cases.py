@@ -24,6 +24,7 @@ class Nights:
     quiet: dict[str, Callable]
     changes: dict[str, tuple[str, Callable, np.ndarray | None]] = field(default_factory=dict)
     options: dict = field(default_factory=dict)
+    worlds: tuple | None = None  # before and after the move, if that is between groups
 
 
 def renumbered(rng, a):
@@ -62,13 +63,16 @@ def of_world(world, rng, fresh):
         "30% of edges lost": (lambda rng: named(thinned(rng, after(rng), 0.7), early), None),
         "degrees doubled": (lambda rng: named(union(after(rng), world.draw(rng)), early), None),
     }
+    worlds = None
     if world.places.max() > 0:
         changes["community deleted"] = lambda rng: named(after(rng), stay), None
-        changes["5% moved"] = lambda rng: become(world.moved(rng, movers), rng), movers
+        moved = world.moved(rng, movers)
+        changes["5% moved"] = partial(become, moved), movers
     if world.places.max() > 0 and world.places.ndim == 1:
+        worlds = world, moved
         changes["groups merged"] = lambda rng: become(world.merged(), rng), None
         changes["group split"] = lambda rng: become(world.split(rng), rng), None
-    return Nights(quiet, {name: ("first", *change) for name, change in changes.items()})
+    return Nights(quiet, {name: ("first", *change) for name, change in changes.items()}, {}, worlds)
 
 
 def of_graph(graph, rng, another=None):
@@ -98,12 +102,18 @@ def of_graph(graph, rng, another=None):
     changes = {
         "small ring, edges kept": ("fewer edges", partial(ringed, a=graph), ring),
         "small ring, fresh draw": ("part: one", lambda rng: ringed(rng, part(rng)), ring),
-        "small ring of new nodes": ("whole", partial(ringed, a=wider, who=n + np.arange(len(ring))), None),
+        "small ring of new nodes": (
+            "whole",
+            partial(ringed, a=wider, who=n + np.arange(len(ring))),
+            None,
+        ),
         "5% swapped, edges kept": ("fewer edges", lambda rng: graph[swap][:, swap], movers),
         "5% swapped, fresh draw": ("part: one", lambda rng: part(rng)[swap][:, swap], movers),
         "region deleted": ("whole", lambda rng: named(graph, np.setdiff1d(order, near)), None),
         "30% of edges lost": ("whole", lambda rng: thinned(rng, graph, 0.7), None),
     }
+    if graph.nnz > 100 * n:  # The nodes next to one are then no region.
+        del changes["region deleted"]
     return Nights(quiet, changes)
 
 
@@ -144,12 +154,16 @@ def _two_sides(edges, rng):
     return edges.mask(np.tile(edges[["source"]] % 2 == 1, 2), edges.to_numpy()[:, ::-1])
 
 
-def _drawn(make, *args, **kwargs):
+def _drawn(make, *args, alike=True, **kwargs):
+    """Unless its draws are `alike` in mean degree, two of them are not a quiet pair."""
+
     def family(rng, n, fresh):
         def another(rng):
             return make(rng, round(n / 1.05), *args, **kwargs)
 
-        return of_graph(sp.csr_array(make(rng, n, *args, **kwargs)), rng, another)
+        return of_graph(
+            sp.csr_array(make(rng, n, *args, **kwargs)), rng, another if alike else None
+        )
 
     return family
 
@@ -171,14 +185,16 @@ MAIN = {
 OTHERS = {
     "directed": _saved_as(_arcs, directed=True),
     "two-sided": _saved_as(_two_sides, bipartite=True),
-    "text ids": _saved_as(lambda edges, rng: "n" + edges.sample(frac=1, random_state=rng).astype(str)),
+    "text ids": _saved_as(
+        lambda edges, rng: "n" + edges.sample(frac=1, random_state=rng).astype(str)
+    ),
     "sampled": _saved_as(lambda edges, rng: edges, sample=500),
     "plane": _drawn(other.radius, 2, 12),
     "sphere": _drawn(other.radius, 3, 30, "sphere", 0.5),
     "nearest": _drawn(other.nearest, 2, 6),
     "hyperbolic": _drawn(other.hyperbolic, 1, 12, 2.3, 2),
     "hyperbolic plane": _drawn(other.hyperbolic, 2, 20, 2.2, 2),
-    "gravity": _drawn(other.gravity, 12, 2.3, 1.5),
+    "gravity": _drawn(other.gravity, 12, 2.3, 1.5, alike=False),
     "attachment": _drawn(other.attachment, 4),
     "triads": _drawn(other.attachment, 4, 0.7),
     "cliques": _drawn(other.cliques, 6, 2),

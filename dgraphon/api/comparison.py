@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 import itertools
-import math
 import numbers
 import os
 from collections.abc import Iterable, Mapping, Sequence
@@ -15,8 +14,8 @@ from dgraphon.display.comparison import short_names, summarise_comparison
 from dgraphon.display.text import Summary
 from dgraphon.errors import DamagedError, InputError
 from dgraphon.inference.changes.measure import CHANGED, Growth
-from dgraphon.jobs.comparison import compare_runs
-from dgraphon.jobs.who_changed import Run
+from dgraphon.jobs.comparison import GROWTH, check_growth, compare_runs
+from dgraphon.jobs.overlap import Run
 from dgraphon.results.history import comparison_rows
 from dgraphon.storage.disk import explained_failures
 from dgraphon.storage.folder import Location
@@ -27,24 +26,29 @@ if TYPE_CHECKING:
 
     from dgraphon.inference.changes.complexity import Complexity
 
-GROWTH = 0.1
-
 
 class Comparison:
-    """`rows` has a record for each run, with its `changes` since the run before."""
+    """`rows` has a record for each run, with its `changes` since the run before.
 
-    def __init__(self, results: Sequence[Result], growth: float = GROWTH) -> None:
+    A drift can pass every step, and still add up. So if no step changed, the last run is also
+    compared with the first, or with a `baseline` that lies so many steps before it.
+    """
+
+    def __init__(
+        self, results: Sequence[Result], growth: float, baseline: tuple[Result, int] | None = None
+    ) -> None:
         places = [str(result.folder or f"run {k}") for k, result in enumerate(results, 1)]
-        self.results, self._names = results, short_names(places)
+        self.results, self._names, last = results, short_names(places), results[-1]
         with explained_failures():
             pairs = itertools.pairwise(map(_with_graph, results))
             self._steps = [compare_runs(old, new, Growth(growth)) for old, new in pairs]
-            drift = None
-            if len(results) > 2 and not any(step.sentences(CHANGED) for step in self._steps):
-                # A drift can pass every step, and still add up.
-                first, last = _with_graph(results[0]), _with_graph(results[-1])
-                drift = compare_runs(first, last, Growth(growth, len(self._steps)))
-        self.rows = comparison_rows(places, self._steps, drift)
+            (first, steps), since = baseline or (results[0], len(results) - 1), None
+            if steps > 1 and not any(step.sentences(CHANGED) for step in self._steps):
+                drift = compare_runs(_with_graph(first), _with_graph(last), Growth(growth, steps))
+                if drift.sentences(CHANGED):
+                    self._steps[-1] = drift
+                    since = first.folder.name if baseline and first.folder else "the first run"
+        self.rows = comparison_rows(places, self._steps, since)
         self.changed = any(row["changed"] for row in self.rows)
 
     def __repr__(self) -> str:
@@ -99,12 +103,6 @@ class Comparison:
         from dgraphon.display.comparison_page import series_page
 
         return series_page(self.rows)
-
-
-def check_growth(growth: Any) -> float:
-    if not isinstance(growth, numbers.Real) or not 0 <= float(growth) < math.inf:
-        raise InputError(f"growth must be a share of 0 or more, such as 0.1; not {growth}.")
-    return float(growth)
 
 
 def _with_graph(result: Result) -> Run:

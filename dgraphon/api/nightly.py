@@ -6,21 +6,21 @@ from dataclasses import dataclass, fields, replace
 from typing import Any
 
 from dgraphon.api.analysis import analyze
-from dgraphon.api.comparison import GROWTH, Comparison, check_growth, compare
+from dgraphon.api.comparison import Comparison
 from dgraphon.api.graph import open_graph
 from dgraphon.api.result import Result, load_result
-from dgraphon.errors import InputError
+from dgraphon.display.comparison_page import series_page
+from dgraphon.errors import DamagedError, InputError
+from dgraphon.jobs.comparison import GROWTH, check_growth
 from dgraphon.jobs.nights import Nights, is_repeat
 from dgraphon.jobs.options import Options
 from dgraphon.jobs.sources import find_stored
 from dgraphon.readers import ReadOptions
 from dgraphon.storage.disk import explained_failures
 from dgraphon.storage.folder import Folder, Location
-from dgraphon.storage.remote import redact
 from dgraphon.storage.run import is_finished
 
 log = logging.getLogger("dgraphon")
-PAGE = "nights.html"
 _OF_READING = {field.name for field in fields(ReadOptions)} - {"memory_limit", "storage_options"}
 
 
@@ -45,7 +45,7 @@ def nightly(
     storage_options: Mapping[str, Any] | None = None,
     **options: Any,
 ) -> Night:
-    """Analyse `source` into `runs/<UTC date>`, and compare it with the last finished run.
+    """Analyse `source` into `runs/<UTC date>`, and compare it with the last run and a baseline.
 
     `growth` is as for `compare`, and `options` are those of `analyze`. It is safe to repeat: an
     unfinished run resumes, and a finished one is only compared again. If the graph or the options
@@ -53,26 +53,21 @@ def nightly(
     """
     if "output" in options:
         raise InputError("nightly names each run itself, so output cannot apply to it.")
-    check_growth(growth)
+    growth = check_growth(growth)
     with explained_failures():
         nights = Nights(Folder(runs, storage_options))
         result = _tonight(source, nights, options | {"storage_options": storage_options})
-        last = nights.last_finished()
-    if last is None:
-        return Night(result)
-    comparison = compare([last.url, result], storage_options, growth=growth)
-    return Night(result, comparison, _leave_page(nights, last, comparison))
-
-
-def _leave_page(nights: Nights, last: Folder, comparison: Comparison) -> str | None:
-    from dgraphon.display.comparison_page import series_page
-
+        if (last := nights.last_finished()) is None:
+            return Night(result)
+        pair = [load_result(last.url, storage_options), result]
+        found = nights.baseline(result.n_edges)
     try:
-        nights.folder.write(PAGE, series_page(nights.note(last, *comparison.rows)).encode())
-    except Exception as error:  # Whether the network has changed is still to be told.
-        log.warning("The page of all nights was not written (%s).", redact(repr(error)))
-        return None
-    return str(nights.folder / PAGE)
+        baseline = (load_result(found[0].url, storage_options), found[1]) if found else None
+        comparison = Comparison(pair, growth, baseline)
+    except (DamagedError, InputError) as error:  # An old run must not fail every later night.
+        comparison = Comparison(pair, growth)
+        log.warning("Slow drift was not looked for: %s", error)
+    return Night(result, comparison, nights.leave_page(last, comparison.rows, series_page))
 
 
 def _tonight(source: Any, nights: Nights, options: dict[str, Any]) -> Result:

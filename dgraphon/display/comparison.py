@@ -35,7 +35,8 @@ def headline(rows: Sequence[Row]) -> tuple[str, str]:
     """The answer, and what it leaves open."""
     status, unknown = outcome(rows), named(rows, UNKNOWN)
     if status == CHANGED:
-        return f"Changed: {listed(named(rows, CHANGED)) or 'a drift since the first run'}", ""
+        drift = f"No one step shows it, but they add up since {rows[-1].get('since')}."
+        return f"Changed: {listed(named(rows, CHANGED))}", drift if rows[-1].get("since") else ""
     told = listed([name for name in named(rows, SAME, GREW) if name not in unknown], "or")
     steady = f"No change{' beyond ordinary growth' * bool(named(rows, GREW))} in {told}"
     if status == UNKNOWN:

@@ -1,13 +1,12 @@
 """One self-contained HTML page about a series of runs."""
 
-import base64
+import re
 from collections.abc import Sequence
 
-from matplotlib.figure import Figure
-
 from dgraphon.display import comparison as words
-from dgraphon.display.comparison_plots import PANELS, Draw
-from dgraphon.display.plots import render
+from dgraphon.display.comparison_charts import NO_VALUE, Panel, panels
+from dgraphon.display.report import figures
+from dgraphon.display.report.scripts import scripts
 from dgraphon.display.templates import environment
 
 
@@ -24,20 +23,33 @@ def series_page(rows: Sequence[words.Row]) -> str:
         for name, row in zip(names, rows, strict=True)
         if row["measures"]
     ]
+    made = {f"chart-{k}": panel for k, panel in enumerate(panels(rows, names, _plain))}
+    drawn = {key: _figure(panel) for key, panel in made.items() if not panel.empty}
     template = environment("dgraphon.display").get_template("comparison.html")
     return template.render(
         names=names,
         nights=nights[::-1],
         alarms=sum(bool(row["changes"]) for row in rows),
-        images={title: _image(draw, rows, names) for title, draw in PANELS.items()},
+        panels=made,
+        no_value=NO_VALUE,
         runs=words.runs_table(rows, names),
+        **scripts({"map": None, "figures": drawn}),
     )
 
 
-def _image(draw: Draw, rows: Sequence[words.Row], names: Sequence[str]) -> str:
-    # Fixed margins: automatic layout would draw each figure twice.
-    figure = Figure(figsize=(4.4, 3))
-    figure.subplots_adjust(left=0.2, right=0.97, bottom=0.27, top=0.96)
-    draw(figure.add_subplot(), rows, names)
-    svg = render(figure, "svg", metadata={"Date": None})
-    return f"data:image/svg+xml;base64,{base64.b64encode(svg).decode()}"
+def _plain(name: str) -> str:
+    """Plotly reads labels as markup, so only these characters reach it. The table has the rest."""
+    return re.sub(r"[^\w .,/:…+-]", "_", name)
+
+
+def _figure(panel: Panel) -> figures.Figure:
+    figure = figures.line_chart(panel.chart)
+    if panel.ticks:
+        layout, ticks = figure["layout"], panel.ticks
+        layout["xaxis"] |= {"tickvals": list(ticks), "ticktext": list(ticks.values())}
+        layout["xaxis"] |= {"tickangle": -30, "showgrid": False, "zeroline": False}
+        layout["yaxis"] |= {"nticks": 6, "tickformat": ",~r"}
+        layout["showlegend"] = False
+        for trace in figure["data"]:
+            trace["hovertemplate"] = "%{y:,.7~r}<extra></extra>"
+    return figure

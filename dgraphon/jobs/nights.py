@@ -6,7 +6,7 @@ import datetime
 import json
 import logging
 import re
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping, Sequence
 from typing import Any
 
 from dgraphon.errors import DamagedError
@@ -14,12 +14,15 @@ from dgraphon.jobs.options import Options
 from dgraphon.storage.folder import Folder
 from dgraphon.storage.graph import GraphStore
 from dgraphon.storage.lock import BusyError
+from dgraphon.storage.remote import redact
 from dgraphon.storage.run import RunFolder, is_finished
 
 log = logging.getLogger("dgraphon")
 Row = dict[str, Any]
 # In each run, its row of the comparison: the page of all nights needs nothing else.
 _ROW = "comparison.json"
+_PAGE = "nights.html"
+_MOST_GROWTH = 2
 _NAME = re.compile(r"(\d{4}-\d\d-\d\d)(?:\.([1-9]\d*))?")
 
 
@@ -60,12 +63,39 @@ class Nights:
         """Before tonight's."""
         return next(filter(is_finished, reversed(self.runs[:-1])), None)
 
-    def note(self, last: Folder, earlier: Row, tonight: Row) -> list[Row]:
-        """Keep tonight's row, and that of the `last` run if it has none. Gives every night's."""
-        if _row(last) is None:
-            last.write(_ROW, json.dumps(earlier).encode())
-        self.runs[-1].write(_ROW, json.dumps(tonight).encode())
-        return list(filter(None, self.folder.each(_row, self.runs)))
+    def baseline(self, edges: int) -> tuple[Folder, int] | None:
+        """The run against which a slow drift shows, and how many steps before tonight's it lies.
+
+        That is the last run that rang, or else the first: the state that the user last heard of.
+        A network that has since doubled its `edges` is a new one, so such runs are passed over.
+        """
+        found = None
+        for steps, run in enumerate(reversed(self.runs[:-1]), 1):
+            # A night that failed after its analysis has no row, and told nobody of its changes.
+            if (row := _row(run)) is None:
+                continue
+            if _MOST_GROWTH * row["edges"] < edges:
+                break
+            found = run, steps
+            if row["changed"]:
+                break
+        return found
+
+    def leave_page(
+        self, last: Folder, rows: Sequence[Row], page: Callable[[list[Row]], str]
+    ) -> str | None:
+        """Keep tonight's row, and the `last` run's if it has none. Then show every night's."""
+        try:
+            if _row(last) is None:
+                last.write(_ROW, json.dumps(rows[0]).encode())
+            self.runs[-1].write(_ROW, json.dumps(rows[1]).encode())
+            self.folder.write(
+                _PAGE, page(list(filter(None, self.folder.each(_row, self.runs)))).encode()
+            )
+        except Exception as error:  # Whether the network has changed is still to be told.
+            log.warning("The page of all nights was not written (%s).", redact(repr(error)))
+            return None
+        return str(self.folder / _PAGE)
 
     def sweep(self, scratch: Folder | None) -> None:
         """Delete the runs that failed. What the latest of them had done passes to tonight's."""

@@ -62,13 +62,16 @@ class Difference:
 
 
 def comparison_rows(
-    places: Sequence[str], steps: Sequence[Difference], drift: Difference | None
+    places: Sequence[str], steps: Sequence[Difference], since: str | None
 ) -> list[dict[str, Any]]:
-    """One plain record for each run. `drift` is from the first run to the last."""
+    """One plain record for each run. `since` names the last step's start, if that is a drift."""
     rows = [_row(places[0], steps[0].old, None)]
     rows += [_row(place, step.new, step) for place, step in zip(places[1:], steps, strict=True)]
-    if drift is not None and (changes := drift.sentences(CHANGED)):
-        rows[-1] |= {"changed": True, "changes": [f"since the first run, {c}" for c in changes]}
+    if since:
+        rows[-1] |= {
+            "since": since,
+            "changes": [f"since {since}, {c}" for c in rows[-1]["changes"]],
+        }
     return rows
 
 
@@ -95,6 +98,7 @@ def _row(place: str, run: Findings, step: Difference | None) -> dict[str, Any]:
         "curve": {"radii": run.grid.tolist(), "balls": run.grid_covering_numbers.tolist()},
         "changed": bool(changes),
         "changes": changes,
+        "since": None,
         "cannot_tell": step.sentences(UNKNOWN) if step else [],
         "measures": [_record(one) for one in step.measures] if step else [],
         "who": step.tally if step and step.scores is not None else None,

@@ -1,7 +1,7 @@
 """Each kept node's edges to each cell of a division, in two runs, a block of nodes at a time."""
 
 from collections.abc import Callable, Iterator
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 from scipy import sparse
@@ -20,6 +20,12 @@ class Links(NamedTuple):
     new: Array
     common: Array  # the edges that count in both
 
+    @classmethod
+    def of(cls, old: Array, new: Array, common: Array) -> "Links":
+        """From counts [node, cell]."""
+        at = np.nonzero(old + new)
+        return cls(len(old), at[0], at[1], old[at], new[at], common[at])
+
     def by_node(self, values: Array) -> Array:
         return np.bincount(self.node, values, self.nodes)
 
@@ -29,12 +35,16 @@ class CellCounter:
 
     def __init__(self, both: Alignment, cells: Array) -> None:
         self.size, self._both, self._cells = both.size, both, cells
-        self._count, halves = int(cells.max()) + 1, both.width // both.size
-        columns = np.concatenate([cells + half * self._count for half in range(halves)])
-        ones, starts = np.ones(both.width, np.int32), np.arange(both.width + 1, dtype=np.int32)
-        self._members = sparse.csr_array(
-            (ones, columns.astype(np.int32), starts), shape=(both.width, halves * self._count)
-        )
+        self._count, self._halves = int(cells.max()) + 1, both.width // both.size
+        self._members = self._matrix(cells)
+
+    def _matrix(self, cells: Array) -> Any:
+        """[column of the graph, cell]."""
+        width = self._both.width
+        columns = np.concatenate([cells + half * self._count for half in range(self._halves)])
+        ones, starts = np.ones(width, np.int32), np.arange(width + 1, dtype=np.int32)
+        entries = ones, columns.astype(np.int32), starts
+        return sparse.csr_array(entries, shape=(width, self._halves * self._count))
 
     def links(
         self, counts: Callable[[Array, Array], Array] | None = None
@@ -47,8 +57,16 @@ class CellCounter:
                 rows.data *= counts(near, rows.indices % self.size)
             runs.append(runs[0].multiply(runs[1]))
             old, new, common = ((rows @ self._members).toarray() for rows in runs)
-            at = np.nonzero(old + new)
-            yield cut, Links(len(old), at[0], at[1], old[at], new[at], common[at])
+            yield cut, Links.of(old, new, common)
+
+    def links_by_run(self, cells: Array) -> Iterator[Links]:
+        """An edge of one run alone leads to its far end's cell in that run: `cells[run, node]`."""
+        members = [self._matrix(own) for own in cells]
+        for _, *runs in self._both:
+            kept = runs[0].multiply(runs[1])
+            common = (kept @ self._members).toarray()
+            old, new = (((runs[k] - kept) @ members[k]).toarray() + common for k in (0, 1))
+            yield Links.of(old, new, common)
 
     def blocks(self, among: Array | None = None) -> Array:
         """[run, g, h]: the links from cell g to cell h; of all nodes, or within a mask of them."""

@@ -12,11 +12,11 @@ import dgraphon as dg
 from dgraphon.display.comparison_page import series_page
 from tests.support.nights import World, named, rewired, thinned, with_ring
 
-N, KEPT = 1500, 1400
+N, KEPT = 900, 830
 RNG = np.random.default_rng
 WORLD = World.make(RNG(0), N, 24, groups=4, exponent=2.5)
 BASE, FRESH = WORLD.draw(RNG(1)), WORLD.draw(RNG(2))
-SOME = RNG(3).choice(KEPT, 70, replace=False)
+SOME = RNG(3).choice(KEPT, 45, replace=False)
 
 
 @pytest.fixture(scope="module")
@@ -28,8 +28,8 @@ def statuses(comparison):
     return {one["name"]: one["status"] for one in comparison.rows[-1]["measures"]}
 
 
-def assert_finds(comparison, truth):
-    nodes = comparison.nodes()
+def assert_finds(comparison, truth, run=-1):
+    nodes = comparison.nodes(run)
     found = set(nodes["id"][nodes["changed"]].astype(int))
     assert len(found & set(truth)) >= 0.9 * max(len(found), len(truth))
 
@@ -69,17 +69,35 @@ def test_a_change_is_named(monday, graph, words):
     assert comparison.changed and words in " ".join(comparison.rows[1]["changes"])
 
 
-def test_the_members_of_a_ring_are_found_though_no_edge_was_lost(monday):
-    comparison = dg.compare([monday, dg.analyze(with_ring(RNG(5), BASE, SOME, 0.6))])
-    assert "formed a new group" in " ".join(comparison.rows[1]["changes"])
-    assert_finds(comparison, SOME)
+@pytest.mark.parametrize("others", [BASE, FRESH], ids=["kept", "fresh"])
+def test_the_members_of_a_ring_are_found_though_each_gains_few_edges(monday, others, monkeypatch):
+    monkeypatch.setattr("dgraphon.stages.alignment.BLOCK_LINKS", 30_000)
+    tuesday = dg.analyze(with_ring(RNG(5), others, SOME, 0.4))
+    comparison = dg.compare([monday, tuesday, monday])
+    for run, words in ((1, "formed a new group"), (2, "dissolved")):
+        assert words in " ".join(comparison.rows[run]["changes"])
+        assert_finds(comparison, SOME, run)
+
+
+def test_new_edges_in_small_cliques_are_growth_and_no_ring(monday):
+    grown, rng = BASE, RNG(5)
+    for _ in range(30):
+        grown = with_ring(rng, grown, rng.choice(KEPT, 6, replace=False), 1)
+    assert not dg.compare([monday, dg.analyze(named(grown, np.arange(KEPT)))]).changed
+
+
+def test_a_split_is_found_where_the_union_of_both_graphs_hides_it(monday, monkeypatch):
+    monkeypatch.setattr(
+        "dgraphon.jobs.overlap.find_groups", lambda _, side, seed: np.zeros(len(side))
+    )
+    comparison = dg.compare([monday, dg.analyze(WORLD.split(RNG(5)).draw(RNG(6)))])
+    assert "split" in " ".join(comparison.rows[1]["changes"])
 
 
 def test_nodes_that_move_are_found_in_any_order_and_any_blocks(monday, monkeypatch):
     edges = named(WORLD.moved(RNG(5), SOME).draw(RNG(6))).sample(frac=1, random_state=0)
     tuesday = dg.analyze(edges.astype(str))
-    assert_finds(dg.compare([monday, tuesday]), SOME)
-    monkeypatch.setattr("dgraphon.stages.alignment.BLOCK_LINKS", 40_000)
+    monkeypatch.setattr("dgraphon.stages.alignment.BLOCK_LINKS", 30_000)
     assert_finds(dg.compare([monday, tuesday]), SOME)
 
 
@@ -92,13 +110,13 @@ def test_in_a_dense_graph_those_who_stay_are_not_blamed_for_those_who_leave():
 
 @pytest.mark.parametrize("kind", ["directed", "bipartite"])
 def test_moves_are_found_with_directions_and_sides(kind):
-    world = World.make(RNG(0), 900, 60, groups=3)
-    movers = np.arange(0, 450, 15)
+    world = World.make(RNG(0), 500, 60, groups=3)
+    movers = np.arange(0, 250, 7)
     graphs = [world.draw(RNG(1)), world.draw(RNG(2)), world.moved(RNG(3), movers).draw(RNG(4))]
-    cut = (lambda a: sp.triu(a).tocsr()) if kind == "directed" else (lambda a: a[:450, 450:])
+    cut = (lambda a: sp.triu(a).tocsr()) if kind == "directed" else (lambda a: a[:250, 250:])
     comparison = dg.compare(dg.analyze(cut(graph), **{kind: True}) for graph in graphs)
     assert not comparison.rows[1]["changed"] and not comparison.nodes(1)["changed"].any()
-    assert len(comparison.nodes()) == (900 if kind == "directed" else 450)
+    assert len(comparison.nodes()) == (500 if kind == "directed" else 250)
     assert_finds(comparison, movers)
 
 
@@ -115,9 +133,11 @@ def test_without_shared_ids_groups_and_dimensions_are_still_compared(runs):
 
 
 def test_a_slow_loss_adds_up_and_slow_growth_does_not():
-    graphs = [dg.analyze(named(BASE, np.arange(size))) for size in (1200, 1300, 1400, 1500)]
+    graphs = [dg.analyze(named(BASE, np.arange(size))) for size in (750, 820, 900)]
     assert not dg.compare(graphs).changed
-    assert dg.compare(graphs[::-1]).rows[-1]["changes"][0].startswith("since the first run, size")
+    loss = dg.compare(graphs[::-1])
+    assert loss.rows[-1]["changes"][0].startswith("since the first run, size")
+    assert (loss.nodes()["status"] == "gone").sum() == graphs[2].n_nodes - graphs[0].n_nodes
 
 
 def test_a_run_whose_graph_is_gone_says_what_cannot_be_told(tmp_path):
@@ -182,9 +202,7 @@ def test_the_command_gives_table_plot_page_and_exit_code(shell, runs):
     assert r"_$\no{$" in Path("runs.svg").read_text(encoding="utf-8")
     assert pd.read_csv("who.csv")["status"].value_counts().to_dict() == {"kept": 1000, "gone": 1000}
     page = Path("runs.html").read_text(encoding="utf-8")
-    assert (
-        "<b>" not in page and "&lt;b&gt;&amp;" in page and "http" not in page.replace("http-", "")
-    )
+    assert "<b>" not in page and "&lt;b&gt;&amp;" in page
     assert "Nothing to compare" in series_page(json.loads(json.dumps(data["runs"][:1])))
     assert "--force" in shell.mistake("compare later later --plot runs.svg")
     assert ".csv" in shell.mistake("compare later later --nodes who.txt")

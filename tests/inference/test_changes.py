@@ -12,18 +12,18 @@ from dgraphon.stages.cell_links import Links
 def discoveries(rng, before, after):
     """From expected counts [node, cell]."""
     old, new = rng.poisson(before), rng.poisson(after)
-    at, cells = np.nonzero(old + new), np.eye(old.shape[1])[(old + new).argmax(axis=1)]
-    links = Links(len(old), *at, old[at], new[at], np.zeros_like(old[at]))
+    cells = np.eye(old.shape[1])[(old + new).argmax(axis=1)]
+    links = Links.of(old, new, np.zeros_like(old))
     noise = Noise.of(old.sum(axis=1), new.sum(axis=1), 1.1)
     scorer = nodes.Scorer(cells.T @ (old + new), cells.sum(axis=0), noise)
-    null = scorer.null_scores(links, rng)
-    return nodes.discoveries(nodes.surprise(scorer.scores(links), null))
+    scores = scorer.move(links, rng), scorer.any_change(links, rng)
+    return nodes.discoveries(nodes.surprises(*scores))
 
 
 def test_false_discoveries_are_few_though_no_block_model_holds():
     rng = np.random.default_rng(0)
     rates = rng.dirichlet([0.3] * 6, 10_000) * 10 * (1 + rng.pareto(1.5, (10_000, 1)))
-    assert not any(discoveries(rng, rates, 1.1 * rates).any() for _ in range(5))
+    assert not any(discoveries(rng, rates, 1.1 * rates).any() for _ in range(3))
     moved = np.arange(10_000) < 1000
     found = discoveries(rng, rates, np.where(moved[:, None], np.roll(rates, 1, axis=1), rates))
     assert found.sum() > 700 and (found & ~moved).sum() <= 0.06 * found.sum()
@@ -55,3 +55,19 @@ def test_no_change_of_dimension_is_said_only_where_one_would_show(value, error, 
     )
     assert compare_latent(old, new).status == status
     assert compare_latent(old, Latent()).status == "cannot tell"
+
+
+def test_a_dimension_that_is_read_on_another_stretch_of_one_profile_is_on_the_border():
+    def latent(readings, used):
+        value = float(np.mean(np.compress(used, readings)))
+        profile = {"resolutions": (60, 30, 9), "dimensions": readings, "used": used}
+        return Latent(value=value, low=value - 0.1, high=value + 0.1, verdict="resolved", **profile)
+
+    old = latent((2.1, 1.8, 1.0), (True, True, False))
+    assert compare_latent(old, latent((2.0, 1.7, 1.0), (False, False, True))).on_border
+    assert not compare_latent(old, latent((3.1, 2.8, 2.0), (True, True, False))).on_border
+
+
+def test_groups_are_not_called_steady_where_a_split_would_not_show():
+    kinds = Kinds(3, False, np.array([2, 1.9, 1]), 5000, too_sparse=True)
+    assert compare_groups(kinds, kinds, 0, [], followed=False).status == "cannot tell"

@@ -2,6 +2,7 @@ import html
 import json
 from pathlib import Path
 
+import numpy as np
 import pytest
 
 import dgraphon as dg
@@ -9,6 +10,7 @@ from dgraphon.execution import workspace
 from dgraphon.jobs import nights
 from dgraphon.storage import lock
 from dgraphon.storage.folder import Folder
+from tests.support.nights import World, named
 from tests.support.runs import TILED, answer, files, interrupted, kinds
 
 
@@ -53,6 +55,25 @@ def test_each_night_is_compared_with_the_last(shell, date, graph, expected, perf
     # The page still tells of a change on an earlier night.
     page = html.unescape(Path(calm["page"]).read_text())
     assert "2020-01-10" in page and changed["runs"][1]["changes"][0].partition(": ")[2] in page
+
+
+def test_a_slow_drift_rings_once_and_slow_growth_never(date, run, caplog):
+    rng = np.random.default_rng(0)
+    graph, nights = World.make(rng, 440, 20, groups=2).draw(rng), []
+    for day, size in enumerate([400, 440, 400, 362, 328, 320], 1):
+        date(day)
+        nights.append(dg.nightly(named(graph, np.arange(size)), run))
+    assert [night.changed for night in nights] == [False] * 4 + [True, False]
+    assert (
+        nights[4].comparison.rows[1]["changes"][0].startswith("since 2020-01-01, size: 400 nodes")
+    )
+    # A baseline that is damaged stops no later night.
+    for chunk in (run / "2020-01-05" / "result").rglob("*"):
+        if chunk.is_file():
+            chunk.write_text("")
+    date(9)
+    assert not dg.nightly(named(graph, np.arange(315)), run).changed
+    assert "drift was not looked for" in caplog.text
 
 
 def test_other_options_make_a_further_run_and_force_replaces_one(run, tmp_path):

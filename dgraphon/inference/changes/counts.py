@@ -9,13 +9,15 @@ from typing import NamedTuple
 import numpy as np
 
 from dgraphon.common import Array
+from dgraphon.inference.changes import thresholds as tuned
 
 # The median of a squared standard normal variable.
 _MEDIAN_SQUARE = 0.455
 _HUBS = 50
-# From so few hubs, a smaller excess of variance is not to be believed.
-_CLEAR_HUB_SPREAD = 2.5
+# The ratio leaves out nodes beyond so many deviations, and is estimated again so many times.
 _OUTLIER, _TRIMS = 3.0, 4
+# A smaller count has a larger median deviance than a normal variable.
+_NEARLY_NORMAL = 10
 
 
 def evidence(old: Array, new: Array, ratio: Array | float, slack: float) -> Array:
@@ -52,8 +54,7 @@ class Noise(NamedTuple):
             usual = weights * (np.abs(_residuals(old, new, ratio)) < _OUTLIER)
             if usual @ new and usual @ old:
                 ratio = float(usual @ new / (usual @ old))
-        # A count of one or two has a larger median deviance than a normal variable.
-        telling = old + new >= min(10, np.max(old + new))
+        telling = old + new >= min(_NEARLY_NORMAL, np.max(old + new))
         spread = 2 * np.median(evidence(old[telling], new[telling], ratio, slack)) / _MEDIAN_SQUARE
         # A new ring fills one run's list of hubs. Only what both lists show is noise.
         per_edge = min(_hub_spread(old, new, ratio, by) for by in (old, new))
@@ -69,4 +70,4 @@ def _hub_spread(old: Array, new: Array, ratio: float, by: Array) -> float:
     residuals = _residuals(old[hubs], new[hubs], ratio)
     spread = float(np.median(np.square(residuals - np.median(residuals)))) / _MEDIAN_SQUARE
     edges = max(1.0, float(np.median((old + new)[hubs])))
-    return (spread - 1) / edges if spread > _CLEAR_HUB_SPREAD else 0.0
+    return (spread - 1) / edges if spread > tuned.CLEAR_HUB_SPREAD else 0.0

@@ -2,16 +2,18 @@
 
 import math
 from dataclasses import dataclass
-from typing import NamedTuple
 
 import numpy as np
 
 from dgraphon.common import Array
+from dgraphon.inference.changes import thresholds as tuned
 from dgraphon.inference.changes.measure import CHANGED, INTERVAL, MUST_SEE, SAME, UNKNOWN, Measure
 from dgraphon.inference.dimension import Dimension
 from dgraphon.inference.radii import STEPS_PER_OCTAVE
 
 CURVE = "covering curve"
+# With fewer balls than this, even twice as many would pass for chance.
+_TELLING_COUNT = 20
 
 
 @dataclass(frozen=True)
@@ -24,20 +26,6 @@ class Curve:
     rho: float
     width: int  # the n of the formulas
     size: int  # the nodes covered
-
-
-class _Slack(NamedTuple):
-    steps: float  # of the grid, by which a curve may slide
-    factor: float  # by which it may rise
-    deviations: float  # of a Poisson count, by which it may rise further
-
-
-# `python -m benchmarks.changes` measures the alarms that these give. In an unresolved graph, counts
-# follow a few extreme nodes.
-_TIGHT, _LOOSE = _Slack(0.5, 1.1, 2.0), _Slack(1.0, 1.3, 3.5)
-_BLOCK_END_STEPS = 2.5
-# With fewer balls than this, even twice as many would pass for chance.
-_TELLING_COUNT = 20
 
 
 def compare_curve(old: Curve, new: Curve, degree_shift: float) -> Measure:
@@ -53,7 +41,7 @@ def compare_curve(old: Curve, new: Curve, degree_shift: float) -> Measure:
     steps = np.union1d(*(_steps(run, run.grid) for run in runs))
     steps = np.append(steps[steps > floor], floor)
     measured = all(run.dimension.value is not None for run in runs)
-    excess = _excess(old, new, steps, slide, _TIGHT if measured else _LOOSE)
+    excess = _excess(old, new, steps, slide, measured)
     counts = np.array([_count_at(run, steps) for run in runs])
     changed = excess.max() > 1
     at = np.argmax(excess if changed else np.abs(np.diff(np.sqrt(counts), axis=0)))
@@ -87,16 +75,21 @@ def _count_at(curve: Curve, steps: Array) -> Array:
     return np.interp(steps, _steps(curve, curve.grid), curve.counts)
 
 
-def _excess(old: Curve, new: Curve, steps: Array, slide: float, slack: _Slack) -> Array:
+def _excess(old: Curve, new: Curve, steps: Array, slide: float, resolved: bool) -> Array:
     """How far either curve rises above the other, where 1 is as far as chance goes."""
+    slip, rise, deviations = (
+        (tuned.RESOLVED_STEPS, tuned.RESOLVED_RISE, tuned.RESOLVED_DEVIATIONS)
+        if resolved
+        else (tuned.UNRESOLVED_STEPS, tuned.UNRESOLVED_RISE, tuned.UNRESOLVED_DEVIATIONS)
+    )
     growth = max(old.size, new.size) / min(old.size, new.size)
-    shifts = np.linspace(0, slack.steps + slide, 5)[:, None]
+    shifts = np.linspace(0, slip + slide, 5)[:, None]
     rises = [
         np.sqrt(_count_at(one, steps))
-        - np.sqrt(slack.factor * growth * _count_at(other, steps - shifts).max(axis=0))
+        - np.sqrt((1 + rise) * growth * _count_at(other, steps - shifts).max(axis=0))
         for one, other in ((old, new), (new, old))
     ]
-    return np.asarray(2 * np.maximum(*rises) / slack.deviations)
+    return np.asarray(2 * np.maximum(*rises) / deviations)
 
 
 def _end_move(old: Curve, new: Curve, slide: float) -> Measure | None:
@@ -105,7 +98,7 @@ def _end_move(old: Curve, new: Curve, slide: float) -> Measure | None:
     steps = float(_steps(new, after) - _steps(old, before))
     if min(old.dimension.blocks or 0, new.dimension.blocks or 0) < 2:
         return None
-    if abs(steps) <= _BLOCK_END_STEPS + slide:
+    if abs(steps) <= tuned.BLOCK_END_STEPS + slide:
         return None
     text = f"the blocks lie up to {before:.3g} apart, then up to {after:.3g}"
     change, low, high = (2 ** ((steps + k) / STEPS_PER_OCTAVE) - 1 for k in (0, -1, 1))

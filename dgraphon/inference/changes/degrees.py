@@ -6,8 +6,8 @@ import math
 import numpy as np
 
 from dgraphon.common import Array
+from dgraphon.inference.changes import thresholds as tuned
 from dgraphon.inference.changes.measure import (
-    ALARM,
     CHANGED,
     GREW,
     SAME,
@@ -21,11 +21,6 @@ from dgraphon.storage.graph import Shape
 
 # Where the degrees are gone, their deviation is taken to be this many times their mean.
 _ASSUMED_SPREAD = 2.0
-# The share of the nodes, from the lowest degree up, that are no hubs.
-_BULK = 0.95
-# Standard errors, at the worst of all degrees.
-_SHAPE_ALARM = 4.5
-_BLUR = 2.5  # standard deviations
 
 
 def mean_degree(shape: Shape) -> float:
@@ -40,7 +35,7 @@ def degree_shift(old: Shape, new: Shape) -> float:
 def compare_size(old: Shape, new: Shape, growth: Growth) -> Measure:
     shift, gained = math.log(new.n_nodes / old.n_nodes), new.n_nodes - old.n_nodes
     # The counts are exact, but the number of arrivals is a matter of chance.
-    luck = ALARM * math.sqrt(abs(gained)) / max(old.n_nodes, new.n_nodes)
+    luck = tuned.ALARM * math.sqrt(abs(gained)) / max(old.n_nodes, new.n_nodes)
     status = CHANGED if abs(shift) > growth.allowed(shift) + luck else GREW if gained else SAME
     text = f"{old.n_nodes:,} nodes, then {new.n_nodes:,}: {percent(shift)}"
     return Measure("size", status, text, *[math.expm1(shift)] * 3)
@@ -71,7 +66,7 @@ def compare_degrees(
     if degrees is None:
         text = f"{found.text}; the degrees themselves went with the graph"
         return dataclasses.replace(found, status=UNKNOWN, text=text)
-    slack = max(growth.step, min(abs(shift), growth.allowed(shift))) + ALARM * error
+    slack = growth.explained(shift) + tuned.ALARM * error
     if moved := _shape_change(*degrees, math.exp(slack)):
         return dataclasses.replace(found, status=CHANGED, text=f"{moved}; {found.text}")
     return found
@@ -82,13 +77,15 @@ def _error_by_bulk(degrees: tuple[Array, Array], shift: float) -> float:
 
     A hub that is drawn by chance moves the bulk by half as much as the mean, at most.
     """
-    bulks = [np.sort(values)[: math.ceil(_BULK * len(values))] for values in degrees]
+    bulks = [
+        np.sort(values)[: math.ceil((1 - tuned.HUB_SHARE) * len(values))] for values in degrees
+    ]
     if not all(bulk.any() for bulk in bulks):
         return math.inf
     luck = 2 * abs(shift - math.log(bulks[1].mean() / bulks[0].mean()))
     # Twice the variance of a mean, as an edge has two ends.
     variance = sum(2 * bulk.var() / bulk.mean() ** 2 / len(bulk) for bulk in bulks)
-    return math.sqrt(variance) + luck / ALARM
+    return math.sqrt(variance) + luck / tuned.ALARM
 
 
 def _shape_change(old: Array, new: Array, slack: float) -> str | None:
@@ -96,7 +93,7 @@ def _shape_change(old: Array, new: Array, slack: float) -> str | None:
     runs = np.sort(old), np.sort(new)
     levels = np.union1d(old, new)
     # Growth adds edges one at a time, so it also blurs the degrees.
-    lowered = np.floor(levels / slack - _BLUR * np.sqrt(levels * (1 - 1 / slack)))
+    lowered = np.floor(levels / slack - tuned.SHAPE_BLUR * np.sqrt(levels * (1 - 1 / slack)))
 
     def reaching(run: Array, at: Array) -> Array:
         return np.asarray(1 - np.searchsorted(run, at) / len(run))
@@ -107,7 +104,7 @@ def _shape_change(old: Array, new: Array, slack: float) -> str | None:
         for one, other in (runs, runs[::-1])
     ]
     scores = 2 * np.maximum(*gaps) / math.sqrt(1 / len(old) + 1 / len(new))
-    if scores.max() <= _SHAPE_ALARM:
+    if scores.max() <= tuned.SHAPE_ALARM:
         return None
     level = levels[np.argmax(scores)]
     before, after = (int(np.count_nonzero(run >= level)) for run in runs)

@@ -1,15 +1,17 @@
 """Changes in the paper's dimension and in the latent one."""
 
+import dataclasses
 import math
 
+import numpy as np
+
+from dgraphon.inference.changes import thresholds as tuned
 from dgraphon.inference.changes.measure import CHANGED, SAME, UNKNOWN, Measure
 from dgraphon.inference.dimension import Dimension
 from dgraphon.inference.latent import Latent
 
 DIMENSION, LATENT = "Minkowski dimension", "latent dimension"
 _SPACELESS = {"groups": "groups and no space", "none": "nothing beyond degree"}
-# A latent dimension lies near a whole number, and a smaller step is the same one.
-_LEAST_LATENT_STEP = 0.5
 
 
 def compare_dimension(old: Dimension, new: Dimension) -> Measure:
@@ -26,11 +28,23 @@ def compare_dimension(old: Dimension, new: Dimension) -> Measure:
 
 def compare_latent(old: Latent, new: Latent) -> Measure:
     if old.value and new.value:
-        return _compare_values(LATENT, old, new, _LEAST_LATENT_STEP)
+        found = _compare_values(LATENT, old, new, tuned.LEAST_LATENT_STEP)
+        return dataclasses.replace(found, on_border=found.status == CHANGED and _alike(old, new))
     before, after = (_SPACELESS.get(run.verdict) or _in_words(run) for run in (old, new))
     if "unresolved" in (old.verdict, new.verdict):
         return _unresolved(LATENT, before, after)
     return _compare_verdicts(LATENT, before, after)
+
+
+def _alike(old: Latent, new: Latent) -> bool:
+    """Whether the profiles agree where either was used, so that only that choice moved."""
+    used = np.concatenate([np.compress(run.used, run.resolutions) for run in (old, new)])
+    readings = []
+    for run in (old, new) if len(used) else ():
+        x, y = np.array(sorted(zip(run.resolutions, run.dimensions, strict=True))).T
+        readings.append(np.interp(np.log(used), np.log(x), y, left=np.nan, right=np.nan))
+    gaps = [gap for gap in np.diff(readings, axis=0).ravel() if not np.isnan(gap)]
+    return bool(gaps and abs(np.mean(gaps)) < tuned.LEAST_LATENT_STEP)
 
 
 def _in_words(run: Dimension | Latent) -> str:

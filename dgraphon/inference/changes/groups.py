@@ -7,24 +7,15 @@ from typing import NamedTuple
 import numpy as np
 
 from dgraphon.common import Array
+from dgraphon.inference.changes import thresholds as tuned
 from dgraphon.inference.changes.counts import Noise, evidence
 from dgraphon.inference.changes.measure import CHANGED, SAME, UNKNOWN, Measure
 
 GROUPS = "groups"
 # Fewer nodes than this are not called a group that came or went.
 LEAST_GROUP = 20
-# The log of the factor by which a mode's strength differs between draws: this, and that over √n.
-_STRENGTH_SLACK, _SMALL_GRAPH_SLACK = 0.2, 3.0
-# Edges between two cells must change by this factor, with this much evidence beyond the search.
-_BLOCK_FACTOR, _BLOCK_EVIDENCE = 1.4, 8.0
-# Two cells are one group if their difference has shrunk to this share, from this much evidence.
-_LIKENESS, _CLEAR_DIFFERENCE = 0.15, 50.0
-# The log of a factor within which a number of edges has stayed as it was.
-_STEADY = 0.25
-# The chance that a newcomer has so many edges to other newcomers, if those come at random.
-_CLANNISH = 1e-3
-# The shares of a group that must be new or gone, for it to be called so in part or in whole.
-_PARTLY, _MOSTLY = 0.25, 0.8
+# A group is said to be new or gone in whole from this share of its nodes.
+_MOSTLY = 0.8
 _SENTENCES = 5
 
 
@@ -35,10 +26,11 @@ class Kinds(NamedTuple):
     more: bool
     strengths: Array
     nodes: int
+    too_sparse: bool = False  # for a group's split to show
 
 
 class Cells(NamedTuple):
-    """The kept nodes, divided by the union of both graphs."""
+    """The kept nodes, divided as a rule by the union of both graphs."""
 
     sizes: Array
     old: Array  # [g, h]: the ends in h of the edges of g
@@ -59,7 +51,7 @@ def compare_groups(
     shifts = np.log(after / before)
     shift = float(shifts[np.argmax(np.abs(shifts))])
     # More edges make the same groups stand out more, as the root of the degree.
-    slack = _STRENGTH_SLACK + _SMALL_GRAPH_SLACK / math.sqrt(min(old.nodes, new.nodes))
+    slack = tuned.STRENGTH_SLACK + tuned.SMALL_GRAPH_SLACK / math.sqrt(min(old.nodes, new.nodes))
     slack += abs(degree_shift) / 2
     counts = ", then ".join(f"{'at least ' * k.more}{k.number}" for k in (old, new))
     strength = (
@@ -75,6 +67,8 @@ def compare_groups(
         status, text = SAME, f"{counts}, with edges within and between them as before"
     elif old.more or new.more:
         status, text = UNKNOWN, f"{counts}: too many to count, though the strongest are as before"
+    elif old.too_sparse or new.too_sparse:
+        status, text = UNKNOWN, f"{counts}, but most nodes have too few edges for a split to show"
     elif old.number != new.number:
         status, text = UNKNOWN, f"{counts}, but those that differ barely stand out from chance"
     else:
@@ -91,23 +85,15 @@ class Events(NamedTuple):
 def among_kept(cells: Cells, noise: Noise) -> Events:
     """Groups that merged or split, and other changes in the edges within and between cells."""
     old, new = (ends / (1 + np.eye(len(ends))) for ends in (cells.old, cells.new))
-    degrees = (cells.old + cells.new).sum(axis=1) / np.maximum(cells.sizes, 1)
-    variance = noise.variance(np.maximum.outer(degrees, degrees))
-    slack = max(_BLOCK_FACTOR, noise.slack)
+    variance = _variance(cells, noise)
+    slack = max(1 + tuned.BLOCK_CHANGE, noise.slack)
     found = evidence(old, new, noise.ratio, slack) / variance
-    moved = np.triu(found > _BLOCK_EVIDENCE + math.log(found.size))
+    moved = np.triu(found > tuned.BLOCK_EVIDENCE + math.log(found.size))
     # A ring also sets its members apart from their old group, but leaves the edges to it alone.
     ring = np.logical_or.outer(*[moved.diagonal()] * 2) & _is_steady(old, new, noise)
-    before, after = _differences(cells.old), _differences(cells.new) / noise.ratio
-    events, told = Events([], [], []), np.zeros(len(old), bool)
-    for was, now in ((before, after), (after, before)):
-        alike = (was > _CLEAR_DIFFERENCE * variance) & (now < _LIKENESS * was) & ~ring
-        for g, h in np.argwhere(np.triu(alike, 1)):
-            sizes, told[[g, h]] = f"{cells.sizes[g]:,} and {cells.sizes[h]:,} nodes", True
-            if was is before:
-                events.merged.append(f"groups of {sizes} merged, into group {cells.new_names[g]}")
-            else:
-                events.split.append(f"group {cells.old_names[g]} split, into {sizes}")
+    merged, split = (_alike(cells, noise, run, variance) & ~ring for run in (0, 1))
+    events = Events(_merges(cells, merged), _splits(cells, split), [])
+    told = (merged | split).any(axis=0) | (merged | split).any(axis=1)
     for g, h in sorted(np.argwhere(moved & ~told & ~told[:, None]), key=lambda at: -found[*at]):
         where = f"within a group of {cells.sizes[g]:,}"
         if g != h:
@@ -116,27 +102,63 @@ def among_kept(cells: Cells, noise: Noise) -> Events:
     if not any(events):
         # Stray edges that are too few for any two cells may add up.
         was, now = (np.triu(edges, 1).sum() for edges in (old, new))
-        if evidence(was, now, noise.ratio, slack) > _BLOCK_EVIDENCE * variance.mean():
+        if evidence(was, now, noise.ratio, slack) > tuned.BLOCK_EVIDENCE * variance.mean():
             events.other.append(f"edges between groups went from {was:,.0f} to {now:,.0f}")
     return events
 
 
+def among_own(cells: Cells, noise: Noise, run: int) -> list[str]:
+    """The same for cells that are one run's groups. The union halves, and may lose, a contrast.
+
+    Only a contrast that this run has and the other lacks can be seen, and only if fitting the
+    groups to this run's luck cannot have made it.
+    """
+    least = tuned.FITTED_DIFFERENCE * np.add.outer(cells.sizes, cells.sizes)
+    alike = _alike(cells, noise, run, _variance(cells, noise), least)
+    return (_splits if run else _merges)(cells, alike)
+
+
+def _variance(cells: Cells, noise: Noise) -> Array:
+    degrees = (cells.old + cells.new).sum(axis=1) / np.maximum(cells.sizes, 1)
+    return noise.variance(np.maximum.outer(degrees, degrees))
+
+
+def _alike(cells: Cells, noise: Noise, run: int, variance: Array, least: Array | int = 0) -> Array:
+    """[g, h], above the diagonal: whether two cells differ in this run, and not in the other."""
+    both = _differences(cells.old), _differences(cells.new) / noise.ratio
+    clear = both[run] > np.maximum(tuned.CLEAR_DIFFERENCE, least) * variance
+    return np.triu(clear & (both[1 - run] < tuned.LIKENESS * both[run]), 1)
+
+
+def _merges(cells: Cells, pairs: Array) -> list[str]:
+    sizes, names = cells.sizes, cells.new_names
+    return [
+        f"groups of {sizes[g]:,} and {sizes[h]:,} nodes merged, into group {names[g]}"
+        for g, h in np.argwhere(pairs)
+    ]
+
+
+def _splits(cells: Cells, pairs: Array) -> list[str]:
+    sizes, names = cells.sizes, cells.old_names
+    return [
+        f"group {names[g]} split, into {sizes[g]:,} and {sizes[h]:,} nodes"
+        for g, h in np.argwhere(pairs)
+    ]
+
+
 def _is_steady(old: Array, new: Array, noise: Noise) -> Array:
-    return np.asarray(np.abs(np.log((new + 0.5) / (noise.ratio * old + 0.5))) < _STEADY)
+    return np.asarray(np.abs(np.log((new + 0.5) / (noise.ratio * old + 0.5))) < tuned.STEADY)
 
 
-def ring(size: int, inside: Array, outside: Array, noise: Noise, events: Events) -> str | None:
-    """Whether the changed nodes are a group that formed or dissolved, and nothing else about them.
+def ring_event(
+    size: int, inside: Array, outside: Array, noise: Noise, events: Events
+) -> str | None:
+    """Whether a ring is a group that formed or dissolved, and nothing else about its nodes.
 
     `inside` and `outside` are their links to each other and to the rest, in the old and new run.
     """
     formed = inside[1] > noise.ratio * inside[0]
-    if (
-        size < LEAST_GROUP
-        or (events.merged if formed else events.split)
-        or not _is_steady(outside[0], outside[1], noise)
-        or evidence(inside[0], inside[1], noise.ratio, _BLOCK_FACTOR) < _CLEAR_DIFFERENCE
-    ):
+    if (events.merged if formed else events.split) or not _is_steady(outside[0], outside[1], noise):
         return None
     what = "formed a new group" if formed else "were a group, which dissolved"
     edges = f"edges among them went from {inside[0] // 2:,} to {inside[1] // 2:,}"
@@ -161,9 +183,10 @@ def lone_groups(labels: Array, lone: Array, what: str) -> list[str]:
     """A run's groups that have far more than their share of the nodes that only this run has."""
     sizes, missing = (np.bincount(labels + 1, weights)[1:] for weights in (None, lone))
     elsewhere = (missing.sum() - missing + 1) / (sizes.sum() - sizes + 1)
-    found = (missing >= LEAST_GROUP) & (missing >= _PARTLY * sizes)
+    found = (missing >= LEAST_GROUP) & (missing >= tuned.PARTLY * sizes)
     found &= (
-        evidence(sizes - missing, missing, elsewhere / (1.001 - elsewhere), 2) > _BLOCK_EVIDENCE
+        evidence(sizes - missing, missing, elsewhere / (1.001 - elsewhere), 2)
+        > tuned.BLOCK_EVIDENCE
     )
     return [
         f"group {g} is {'partly ' * int(missing[g] < _MOSTLY * sizes[g])}{what}, with "
@@ -176,12 +199,13 @@ def clannish(among: Array, degrees: Array, share: Array) -> Array:
     """Which lone nodes have far more than the usual `share` of their edges `among` themselves."""
     from scipy.special import bdtrc
 
-    return np.asarray(bdtrc(among - 1, degrees, share) < _CLANNISH)
+    return np.asarray(bdtrc(among - 1, degrees, share) < math.exp(-tuned.CLANNISH))
 
 
 def lone_clans(sizes: Array, lone: int, what: str) -> list[str]:
     """`sizes` are those of the connected sets of clannish nodes, out of so many lone ones."""
+    least = LEAST_GROUP + 3 * math.exp(-tuned.CLANNISH) * lone
     return [
         f"a group of about {size:,} nodes is {what}"
-        for size in np.sort(sizes[sizes >= LEAST_GROUP + 3 * _CLANNISH * lone])[::-1]
+        for size in np.sort(sizes[sizes >= least])[::-1]
     ]

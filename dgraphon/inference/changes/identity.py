@@ -9,13 +9,11 @@ import math
 import numpy as np
 
 from dgraphon.common import Array
+from dgraphon.inference.changes import thresholds as tuned
 
 LEAST_SHARED = 20
-_SIGNIFICANT = 5.0  # standard deviations
-# Two draws from one stream of random numbers can share half their edges, and not their nodes.
-_MOST = 0.75
-# The least that true ids carry over: of the degrees' variance, and of one contrast between groups.
-_LEAST_CARRIED, _LEAST_PHI = 0.4, 0.15
+# A χ² of few degrees of freedom has a longer tail than its deviation says.
+_TAIL = 10
 
 
 def keeps_edges(old: Array, new: Array, both: int) -> bool:
@@ -23,7 +21,7 @@ def keeps_edges(old: Array, new: Array, both: int) -> bool:
     links, n = min(int(old.sum()), int(new.sum())), len(old)
     by_degrees = (old.astype(float) @ new) ** 2 / max(float(old.sum()) * float(new.sum()), 1)
     chance = min(1.0, max(by_degrees / max(links, 1), max(old.sum(), new.sum()) / n**2))
-    return bool(both > links * (chance + _MOST * (1 - chance)))
+    return bool(both > links * (1 - tuned.MOST_LOST * (1 - chance)))
 
 
 def degrees_differ(old: Array, new: Array) -> bool:
@@ -33,10 +31,10 @@ def degrees_differ(old: Array, new: Array) -> bool:
     # The root of a Poisson count has a variance of at most about 1/4.
     roots = np.sqrt(np.array([old, new]) + 3 / 8)
     (first, shared), (_, second) = np.cov(roots)
-    if min(first, second) < (1 + _SIGNIFICANT * math.sqrt(2 / len(old))) / 4:
+    if min(first, second) < (1 + tuned.SIGNIFICANT * math.sqrt(2 / len(old))) / 4:
         return False
     # Of the smaller variance, as a change adds to one run what the other lacks.
-    return bool(shared < _LEAST_CARRIED * (min(first, second) - 1 / 4))
+    return bool(shared < tuned.LEAST_CARRIED * (min(first, second) - 1 / 4))
 
 
 def groups_differ(old: Array, new: Array) -> bool:
@@ -49,6 +47,8 @@ def groups_differ(old: Array, new: Array) -> bool:
     table = np.bincount(rows * expected.shape[1] + columns, minlength=expected.size)
     squares, freedom = np.square(table - expected.ravel()), rows.max() * columns.max()
     # The 1 stops a chance meeting of two tiny groups from deciding.
-    chance = freedom + _SIGNIFICANT * math.sqrt(2 * freedom) + 10
+    chance = freedom + tuned.SIGNIFICANT * math.sqrt(2 * freedom) + _TAIL
     related = np.sum(squares / (expected.ravel() + 1)) > chance
-    return not (related and np.sum(squares / expected.ravel()) > freedom + _LEAST_PHI * len(rows))
+    return not (
+        related and np.sum(squares / expected.ravel()) > freedom + tuned.LEAST_PHI * len(rows)
+    )

@@ -3,9 +3,10 @@
 import math
 from dataclasses import KW_ONLY, dataclass
 
+from dgraphon.inference.changes import thresholds as tuned
+
 CHANGED, GREW, SAME, UNKNOWN = "changed", "ordinary growth", "no change", "cannot tell"
-# Standard errors: to either side of a 90% interval, and beyond which a change is reported.
-INTERVAL, ALARM = 1.645, 3.3
+INTERVAL = 1.645  # standard errors, to either side of a 90% interval
 # "No change" is said only if losing this share, or gaining it back, would have been reported.
 MUST_SEE = 0.3
 # Growth of 10% includes newcomers who make up 10% of the later run.
@@ -41,6 +42,10 @@ class Growth:
     def allowed(self, log_ratio: float) -> float:
         return self.step * (self.steps if log_ratio > 0 else 1)
 
+    def explained(self, log_ratio: float) -> float:
+        """As much of this shift as is ordinary, and at least one step."""
+        return max(self.step, min(abs(log_ratio), self.allowed(log_ratio)))
+
 
 def percent(log_ratio: float) -> str:
     return f"{math.expm1(log_ratio):+,.1%}"
@@ -52,10 +57,10 @@ def ratio_measure(name: str, text: str, log_ratio: float, error: float, growth: 
     text = f"{text}: {percent(log_ratio)}"
     if error and log_ratio:
         text += f" ({percent(low)} to {percent(high)})"
-    if abs(log_ratio) > growth.allowed(log_ratio) + ALARM * error:
+    if abs(log_ratio) > growth.allowed(log_ratio) + tuned.ALARM * error:
         status = CHANGED
-    elif ALARM * error > -math.log1p(-MUST_SEE) - min(growth.step, Growth(0.1).step):
+    elif tuned.ALARM * error > -math.log1p(-MUST_SEE) - min(growth.step, Growth(0.1).step):
         status, text = UNKNOWN, f"{text}; chance alone moves it too far"
     else:
-        status = GREW if abs(log_ratio) > ALARM * error else SAME
+        status = GREW if abs(log_ratio) > tuned.ALARM * error else SAME
     return Measure(name, status, text, *map(math.expm1, (log_ratio, low, high)))
