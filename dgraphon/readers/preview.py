@@ -81,6 +81,11 @@ class Preview:
     def ascends(self, k: int) -> bool:
         return bool((np.diff(self.numbers(k)) >= 0).all())
 
+    def is_ordered(self, pair: Pair) -> bool:
+        """Whether the lower number of a row always comes first, or always last."""
+        first, second = map(self.numbers, pair)
+        return bool((first <= second).all() or (first >= second).all())
+
     def likeness(self, pair: Pair) -> float:
         return likeness(*(self.values[k] for k in pair))
 

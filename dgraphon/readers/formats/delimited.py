@@ -52,6 +52,11 @@ def read_delimited(ingest: Ingest, files: list[File]) -> GraphStore:
         check_sides(edges)
     if not table.header and options.header is None:
         check_first_row(edges, table.delimiter == " ", table.may_have_header)
+        pairs = list(zip(*preview.columns[:2], strict=True))
+        if table.delimiter != " " and pairs[0] == ("0", "1") and pairs.count(pairs[0]) == 1:
+            ingest.notes.append(
+                "The first row, 0 and 1, was read as an edge. If it is a header, give --header."
+            )
     return edges.write()
 
 
