@@ -9,6 +9,7 @@ from dgraphon.common import Array
 from dgraphon.display.report import node_map, page
 from dgraphon.display.report.metadata import Metadata, describe
 from dgraphon.errors import DgraphonError, InputError
+from dgraphon.execution.connect import executor_near
 from dgraphon.stages.mixing import edge_pairs, group_links
 from dgraphon.storage.destination import Destination
 from dgraphon.storage.disk import explained_failures
@@ -71,9 +72,12 @@ def _readings(result: Result, labels: Array | None) -> page.Readings:
     graph, side, shown = result.graph.store, result.side, result.brief
     one_side = graph.kind == "bipartite"
     drawn = not one_side and graph.n_edges <= node_map.MOST_EDGES
+    links = None
+    if labels is not None and labels.max() > 0:
+        links = group_links(graph, side, labels, executor_near(graph.folder, result._client))
     return page.Readings(
         degrees=graph.degrees[side.start : side.stop],
-        links=group_links(graph, side, labels) if labels is not None and labels.max() > 0 else None,
+        links=links,
         edges=edge_pairs(graph) if drawn else None,
         model=None if one_side else result.block_model(page.cell_radius(result)),
         test=packing_test(shown, radius=shown.radii[-1]),

@@ -14,8 +14,6 @@ from dgraphon.cli.output import show
 from dgraphon.cli.reader_options import reader
 
 log = logging.getLogger("dgraphon")
-# Lower bounds and packings read the graph on the client alone, which a cluster would outrun.
-_SMALL_GRAPH_BYTES = 2 * 10**9
 # Beyond this, lower bounds would be a noticeable part of the wait, and only the report has them.
 _BOUNDED_NODES = 4096
 DEMO_PLOT = "dgraphon-demo.png"
@@ -93,13 +91,9 @@ def nightly(graph: str, runs: str, as_json: bool, **options: Any) -> None:
     click.get_current_context().exit(int(night.changed))
 
 
-def _is_small(result: "dg.Result") -> bool:
-    return min(result.n_nodes**2 // 8, 8 * result.n_edges) <= _SMALL_GRAPH_BYTES
-
-
 def _leave_report(result: "dg.Result") -> dict[str, str]:
     try:
-        return {"report": dg.write_report(result, read_graph=_is_small(result))}
+        return {"report": dg.write_report(result)}
     except Exception as error:  # The run is safe, and its answer is still to be printed.
         log.warning("The report was not written (%r). `dgraphon report` tries again.", error)
         return {}
