@@ -42,6 +42,7 @@ def timed(function, *args):
 
 def blas_rate(n, rows=4096):
     """Float32 products per second, on all cores, for a tile with rows of length n."""
+    n = min(n, 20_000)  # Longer rows are no faster.
     x, y = np.ones((2, rows, n), np.float32)
     return rows * rows * n / min(timed(np.matmul, x, y.T)[0] for _ in range(2))
 

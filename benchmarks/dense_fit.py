@@ -1,6 +1,6 @@
 """Refit the constants of the dense path. Times are CPU seconds, so other work hardly moves them.
 
-    python benchmarks/dense_fit.py seconds    # LINE, SEARCH and COVER in planning/dense_costs.py
+    python benchmarks/dense_fit.py seconds    # SCALES in planning/dense_costs.py
     python benchmarks/dense_fit.py markers    # MARKERS in planning/dense_tiling.py
     python benchmarks/dense_fit.py balls      # BALL_BYTES, likewise
 
@@ -15,13 +15,12 @@ from unittest import mock
 import numpy as np
 from page import table
 from performance import MODELS
-from scipy.optimize import brentq
 
 import dgraphon as dg
 from dgraphon.execution.runner import Runner
-from dgraphon.planning import dense_costs, dense_tiling
+from dgraphon.planning import dense_tiling
+from dgraphon.planning.dense_costs import SCALES
 
-FITTED = {"gram": "LINE", "neighbors": "SEARCH", "cover": "COVER"}
 UNSEEN = [
     ("gaussian", 16_000, {"latent_dim": 2}, None),
     ("blocks", 14_000, {"blocks": 40, "p_in": 0.9, "p_out": 0.6}, None),
@@ -55,23 +54,19 @@ def seconds():
     print(
         f"This machine adds {np.median([plan.gram_rate for plan, _ in runs]):.2g} lines a second."
     )
-    for stage, name in FITTED.items():
-
-        def excess(value, stage=stage, name=name):
-            setattr(dense_costs, name, value)
-            return sum(np.log(planned(plan)[stage] / spent[stage]) for plan, spent in runs)
-
-        most = 20 * getattr(dense_costs, name)
-        print(f"{name} = {brentq(excess, 0, most, rtol=1e-3, xtol=1e-15):.2g}")
+    for stage in SCALES:
+        errors = [np.log(spent[stage] / planned(plan)[stage]) for plan, spent in runs]
+        SCALES[stage] = round(SCALES[stage] * float(np.exp(np.mean(errors))), 2)
+    print(f"{SCALES = }")
     rows = []
     for model, n, parameters, sample in UNSEEN:
         graph = dg.sample_graph(model, n, **parameters)
         plan = planned(dg.plan(graph, sample=sample, memory_limit="4GB"))
         spent = stage_seconds(graph, sample)
-        ratios = [plan[stage] / spent[stage] for stage in FITTED]
-        ratios.append(sum(plan.values()) / sum(spent[stage] for stage in FITTED))
+        ratios = [plan[stage] / spent[stage] for stage in SCALES]
+        ratios.append(sum(plan.values()) / sum(spent[stage] for stage in SCALES))
         rows.append([f"{model}, {n:,}", *(f"{ratio:.2f}" for ratio in ratios)])
-    print(table(["Planned over spent, on other shapes", *FITTED, "all"], rows))
+    print(table(["Planned over spent, on other shapes", *SCALES, "all"], rows))
 
 
 def sweep(name, stage, models):

@@ -46,18 +46,11 @@ def draw(model, n, **parameters):
 
 
 def kernel():
-    avx2 = {"NUMBA_CPU_NAME": "haswell", "NUMBA_CPU_FEATURES": "+avx2,+bmi2,+popcnt"}
-    rows = []
-    for name, environment in {
-        "native": {},
-        "AVX2": avx2 | {"OPENBLAS_CORETYPE": "Haswell"},
-    }.items():
-        found = watch(sys.executable, HERE / "kernel.py", **environment).output
-        for length, ours, blas, numkong in found["rates"]:
-            figures = [f"{rate / 1e12:.3f}" for rate in (ours, blas, numkong)]
-            ratios = [f"{ours / blas:.1f}×", f"{ours / numkong:.2f}×"]
-            rows.append([f"{name} (BLAS: {found['blas']})", f"{length:,}", *figures, *ratios])
-    header = ["Instructions", "Row bits", "dgraphon", "BLAS", "NumKong", "vs BLAS", "vs NumKong"]
+    found, rows = watch(sys.executable, HERE / "kernel.py").output, []
+    for density, ours, blas, numkong in found["rates"]:
+        figures = [f"{rate / 1e12:.3f}" for rate in (ours, blas, numkong)]
+        rows.append([density, *figures, f"{ours / blas:.0f}×", f"{ours / numkong:.1f}×"])
+    header = ["Density", "dgraphon", f"BLAS ({found['blas']})", "NumKong", "vs BLAS", "vs NumKong"]
     return table(header, rows)
 
 
@@ -79,51 +72,34 @@ def small():
     return table([*header, "Command", "Baseline, as a script"], rows)
 
 
-def both_ways(model, n, options):
-    """Time the library and the command; return the graph, the result, and the two runs."""
-    graph = draw(model, n)
-    with tempfile.TemporaryDirectory() as folder:
-        library = watch(sys.executable, "-c", LIBRARY, graph.store.folder.url, folder)
-        result = dg.load_result(folder)
-    run = command(graph, *options)
-    assert run.output["covering_numbers"] == result.covering_numbers.tolist()
-    return graph, result, library, run
-
-
 def medium():
     rows = []
     for model in MODELS:
-        graph, result, library, run = both_ways(model, 20_000, ())
-        times, theirs = stage_seconds(library.output), baseline.extrapolated(result)
-        whole = library.output["seconds"], run.seconds
-        ratios = theirs[1] / times[2], *(sum(theirs) / seconds for seconds in whole)
-        planned = dg.plan(graph, memory_limit="4GB").seconds
-        figures = map(number, (*times, *whole, planned, sum(theirs)))
-        rows.append([model, *figures, *(f"{ratio:,.0f}×" for ratio in ratios)])
-    header = ["Model", *STAGE_HEADER, "Library", "Command", "Planned", "Baseline"]
-    return table(
-        [*header, "Neighbours vs `pdist`", "Library vs baseline", "Command vs baseline"], rows
-    )
+        graph = draw(model, 20_000)
+        with tempfile.TemporaryDirectory() as folder:
+            library = watch(sys.executable, "-c", LIBRARY, graph.store.folder.url, folder).output
+            result = dg.load_result(folder)
+        run = command(graph)
+        assert run.output["covering_numbers"] == result.covering_numbers.tolist()
+        theirs, planned = baseline.extrapolated(result), dg.plan(graph, memory_limit="4GB").seconds
+        figures = *stage_seconds(library), library["seconds"], run.seconds, planned, theirs[0]
+        rows.append([model, *map(number, figures), number(sum(theirs))])
+    header = ["Model", *STAGE_HEADER, "Library", "Command", "Planned", "BLAS", "Baseline"]
+    return table(header, rows)
 
 
 def large():
-    n, rows, used = 100_000, [], []
-    for model in MODELS:
-        graph, _, library, run = both_ways(model, n, WORKERS)
-        blas = n**3 / 2 / baseline.blas_rate(n)
-        figures = *stage_seconds(run.output), run.seconds, library.output["seconds"], blas
-        rows.append([model, *map(number, figures), f"1/{blas / run.seconds:.1f}"])
-        used.append(resources(model, graph, run))
-        print(rows[-1], used[-1], flush=True)
-    header = [
-        "Model",
-        *STAGE_HEADER,
-        "Command",
-        "Library",
-        "BLAS",
-        "Command / BLAS",
-    ]
-    return f"{table(header, rows)}\n\n{table(RESOURCES, used)}"
+    rows = []
+    for model, n in (("blocks", 60_000), ("blocks", 100_000), ("geometric", 100_000)):
+        graph = draw(model, n)
+        run, blas = command(graph, *WORKERS), n**3 / 2 / baseline.blas_rate(n)
+        plan = dg.plan(graph, workers=2, memory_limit="2GB")
+        figures = map(number, (*stage_seconds(run.output), run.seconds, plan.seconds, blas))
+        sizes = map(format_bytes, (run.worker_bytes, run.scratch_bytes))
+        rows.append([model, f"{n:,}", *figures, f"1/{blas / run.seconds:.1f}", *sizes])
+        print(rows[-1], flush=True)
+    times = [*STAGE_HEADER, "Command", "Planned", "BLAS"]
+    return table(["Model", "Nodes", *times, "Ratio", "Worker peak", "Scratch"], rows)
 
 
 def scaling():
@@ -184,15 +160,11 @@ def machine():
     )
 
 
-def sparse_machine():
-    return machine()
-
-
 SECTIONS = [
-    sparse_machine,
+    machine,
     *(sparse.geometric, sparse.heavy_tails, sparse.hubs),
     small,
-    *(machine, kernel, medium, large, projection, ingest),
+    *(kernel, medium, large, projection, ingest),
 ]
 
 if __name__ == "__main__":

@@ -16,12 +16,12 @@ GRAM_RATE = 5.5e8
 _READ, _WRITE = 0.5e-9, 1.0e-9  # per byte of scratch
 _FILE, _TASK = 60e-6, 1e-3
 _MARKER = 1.3e-9 / 64  # per pair and coarse marker
-# `benchmarks/dense_fit.py seconds` fits these three, and they absorb the errors of those above.
-LINE = 1.0  # in a job, against the kernel on its own
-SEARCH, COVER = 6.0e-9, 8.0e-9  # per pair, besides reading
+_SEARCH, _COVER = 5e-9, 6e-9  # per pair, besides reading
 _COVER_ROUNDS = 4
 # Whether a graph needs the coarse bounds is not known beforehand; this share of them is counted.
 _NOISY = 0.8
+# Measured time over the sum of those terms, from `benchmarks/dense_fit.py seconds`.
+SCALES = {"gram": 0.87, "neighbors": 0.69, "cover": 0.95}
 
 
 def dense_costs(work: Workload, tiling: Tiling, gram_rate: float) -> list[StageCost]:
@@ -44,7 +44,8 @@ class _Costs:
         peak, scratch, traffic = map(int, sizes)
         # Per-node vectors, and what the allocator keeps of earlier tasks' temporaries.
         peak += 160 * self.tiling.rows + min(32 << 20, 4 * self.tiling.rows**2)
-        return StageCost(name, int(tasks), peak, scratch, traffic, seconds + _TASK * tasks)
+        seconds = SCALES[name] * (seconds + _TASK * tasks)
+        return StageCost(name, int(tasks), peak, scratch, traffic, seconds)
 
     def gram(self, rate: float) -> StageCost:
         work, tiling = self.work, self.tiling
@@ -68,7 +69,7 @@ class _Costs:
         written = self.stored + packed + pivots
         lines = lines_per_row(work.entries / (work.rows * work.nodes), work.nodes)
         lines *= self.stored / self.size / width * ceil_div(width, WIDTH)
-        seconds = LINE * lines / rate + self.slowness * (_READ * read + _WRITE * written)
+        seconds = lines / rate + self.slowness * (_READ * read + _WRITE * written)
         tasks, traffic = tiling.gram_tasks + 2 * tiling.parts, read - 7 * graph_bytes + written
         return self._stage("gram", tasks, peak, written, traffic, seconds=seconds)
 
@@ -91,7 +92,7 @@ class _Costs:
         ]
         offered = 8 * markers * s + pivots
         scratch = 8 * tiling.marker_room + 2 * lists * tiling.parts + pairs / 2 * tiling.parts
-        passes, seconds, traffic = 5.0, SEARCH * s * s, 2.0 * offered
+        passes, seconds, traffic = 5.0, _SEARCH * s * s, 2.0 * offered
         if tiling.coarse_above < s:
             block = 4 * s * round_up(tiling.offers * tiling.parts_per_block, 4)
             panel = round_up(tiling.tile, 64) * tiling.height
@@ -118,7 +119,7 @@ class _Costs:
         offering = self.held + max(2 * from_tile, profiles) + radii * (3 * s + 160 * tiling.tile)
         passes = _COVER_ROUNDS
         sent = radii * (min(allowance, all_balls) + 24 * s)
-        seconds = passes * self.pass_seconds + COVER * s * s
+        seconds = passes * self.pass_seconds + _COVER * s * s
         seconds += _COVER_ROUNDS * _FILE * radii * tiling.tiles
         sizes = max(offering, 2 * to_merge), self.stored + sent, passes * self.pass_bytes + sent
         tasks = _COVER_ROUNDS * (tiling.parts + radii // 2)
