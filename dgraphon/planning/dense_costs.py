@@ -56,10 +56,10 @@ class _Costs:
         reading += 4 * min(work.entries, tiling.tile * work.max_degree) * work.stored_as_lists
         width = tiling.span * tiling.tile
         height = min(width, max(tiling.tile, ROWS_AT_ONCE))
-        # Both sides' bits, their product, and the lists of the left side's ones.
+        # Both sides' bits; their product, with its copies as tiles; the left side's lists.
         multiplying = (width + height) // tiling.tile * tile_bits + tile_bits + (1 << 20)
-        multiplying += height * ((width + WIDTH) * self.size + 2 * min(work.nodes, PANEL) + 512)
-        peak = max(reading + 3 * tile_bits, multiplying + 2 * tiling.tile**2 * self.size)
+        multiplying += height * (3 * (width + WIDTH) * self.size + 2 * min(work.nodes, PANEL) + 512)
+        peak = max(reading + 3 * tile_bits, multiplying)
         packed = tiling.tiles * tile_bits
         # A sample still reads every band of the graph.
         graph_bytes = (

@@ -48,7 +48,7 @@ def dense_tiling(work: Workload, cores: int, memory: int, chunk_size: int | None
     spans = (
         tiles / math.sqrt(16 * cores),
         math.sqrt(_TASK_PRODUCTS / (tile * tile * work.nodes)),
-        0.8 * memory / tile / (2 * row_bytes + ROWS_AT_ONCE * size) - 1,
+        0.8 * memory / tile / (2 * row_bytes + 3 * ROWS_AT_ONCE * size) - 1,
     )
     ball_room = min(memory / 6, 0.1 * memory * tiles / work.radii)
     return Tiling(

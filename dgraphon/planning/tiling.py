@@ -6,6 +6,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from dgraphon.common import ceil_div
+from dgraphon.kernels.gram import ROWS_AT_ONCE
 
 PIVOTS = 64
 PEAKS = 8
@@ -45,6 +46,10 @@ class Tiling:
     @property
     def tiles(self) -> int:
         return ceil_div(self.rows, self.tile)
+
+    @property
+    def tile_bytes(self) -> int:
+        return self.tile**2 * np.dtype(self.dtype).itemsize
 
     @property
     def height(self) -> int:
@@ -102,6 +107,14 @@ class Tiling:
         """The task that computes a tile of the lower triangle."""
         block = row_tile // self.span
         return block * (block + 1) // 2 + column_tile // self.span
+
+    def gram_band(self, row_tile: int, column_tile: int) -> tuple[range, range]:
+        """The row tiles and column tiles that are multiplied and stored along with this one."""
+        rows, columns = self.gram_tiles(self.gram_task(row_tile, column_tile))
+        # On the diagonal, each row of tiles ends sooner than the next.
+        step = 1 if rows == columns else max(1, ROWS_AT_ONCE // self.tile)
+        rows = rows[rows.index(row_tile) // step * step :][:step]
+        return rows, range(columns.start, min(columns.stop, rows.stop))
 
     def gram_tiles(self, task: int) -> tuple[range, range]:
         """The row tiles and column tiles of a task."""

@@ -4,25 +4,22 @@ Rows are packed once, then each task multiplies a square of tiles of the lower t
 also leaves G's pivot columns. A sparse graph has no tiles: see `stages.sparse`.
 """
 
-import itertools
 from collections.abc import Iterator
 from typing import NamedTuple
 
 import numpy as np
 
 from dgraphon.common import Array, aligned, ceil_div
-from dgraphon.errors import DamagedError
 from dgraphon.execution.runner import Runner, Task
-from dgraphon.kernels.gram import ROWS_AT_ONCE, count_common
+from dgraphon.kernels.gram import count_common
 from dgraphon.kernels.paths import SparseRows
 from dgraphon.kernels.simd import LANES
 from dgraphon.kernels.strips import Strips, deal_tile
-from dgraphon.planning.tiling import PIVOTS, Tiling
+from dgraphon.planning.tiling import PIVOTS
 from dgraphon.stages.records import gather, joined, load, save, share, shared
 from dgraphon.stages.selection import Selection
 from dgraphon.stages.sparse.rows import count_rows
-from dgraphon.storage.chunks import ChunkedArray
-from dgraphon.storage.scratch import LostWorkError, Scratch
+from dgraphon.storage.scratch import block_room
 
 _ROWS, _TILES, _PIVOTS = "gram-rows", "gram-tiles", "gram-pivots"
 
@@ -56,7 +53,6 @@ def compute_gram(runner: Runner, selection: Selection) -> None:
     share(runner, "rows", Rows(selection.rows, degrees, pivots, columns.start, columns.stop))
     runner.run(_ROWS, _pack_rows)
     runner.run(_PIVOTS, _multiply_pivots)
-    gram_array(runner.scratch, tiling).create()
     runner.run(_TILES, _multiply_tiles, tasks=tiling.gram_tasks)
     runner.release(_ROWS)
 
@@ -86,17 +82,13 @@ def gram_rows(task: Task, positions: Array) -> Iterator[tuple[Array, Array | Spa
             yield found, block
 
 
-def read_tile(task: Task, row: int, column: int, into: Array | None = None) -> Array:
+def read_tile(task: Task, row: int, column: int, room: Array | None = None) -> Array:
     """A tile of the lower triangle, with its padding."""
-    try:
-        return gram_array(task.scratch, task.tiling).read((row, column), into)
-    except DamagedError as error:
-        raise LostWorkError(str(error), _TILES, task.tiling.gram_task(row, column)) from None
-
-
-def gram_array(scratch: Scratch, tiling: Tiling) -> ChunkedArray:
-    shape, chunks = (tiling.rows, tiling.rows), (tiling.tile, tiling.tile)
-    return ChunkedArray(scratch.folder / _TILES, shape, chunks, tiling.dtype, compressed=False)
+    tiling, (rows, columns) = task.tiling, task.tiling.gram_band(row, column)
+    place = rows.index(row) * len(columns) + columns.index(column)
+    room = block_room(tiling.tile_bytes) if room is None else room
+    data = task.scratch.load_block(_TILES, tiling.gram_task(row, column), rows.start, place, room)
+    return data.view(tiling.dtype).reshape(tiling.tile, tiling.tile)
 
 
 def pivot_columns(task: Task) -> Array:
@@ -152,18 +144,14 @@ def _multiply_pivots(task: Task) -> None:
 
 
 def _multiply_tiles(task: Task) -> None:
-    array = gram_array(task.scratch, task.tiling)
-    row_tiles, column_tiles = task.tiling.gram_tiles(task.index)
-    size, words = task.tiling.tile, len(_words(analysed_rows(task)))
-    right = _packed(task, column_tiles, words)
-    # On the diagonal, a row of tiles ends sooner than the next.
-    step = 1 if row_tiles == column_tiles else max(1, ROWS_AT_ONCE // size)
-    for rows in (row_tiles[k : k + step] for k in range(0, len(row_tiles), step)):
-        columns = range(column_tiles.start, min(column_tiles.stop, rows.stop))
-        out = count_common(_packed(task, rows, words), right[: len(columns) * size], array.dtype)
-        for (a, row), (b, column) in itertools.product(enumerate(rows), enumerate(columns)):
-            array.write((row, column), out[a * size : (a + 1) * size, b * size : (b + 1) * size])
-        del out  # before the next is made
+    tiling, words = task.tiling, len(_words(analysed_rows(task)))
+    row_tiles, column_tiles = tiling.gram_tiles(task.index)
+    right, size = _packed(task, column_tiles, words), tiling.tile
+    for rows, columns in dict.fromkeys(tiling.gram_band(row, column_tiles[0]) for row in row_tiles):
+        band = count_common(_packed(task, rows, words), right[: len(columns) * size], tiling.dtype)
+        tiles = (t for row in np.vsplit(band, len(rows)) for t in np.hsplit(row, len(columns)))
+        task.scratch.save_blocks(task.stage, task.index, rows.start, tiles)
+        del band  # before the next is made
 
 
 class Columns:
@@ -189,13 +177,12 @@ class Columns:
         return Strips(counts, columns.start, tiling.rows, tiling.skip)
 
     def _load(self, tile: int) -> None:
-        array = gram_array(self._task.scratch, self._tiling)
-        # A disk is read one tile at a time, so one buffer that stays in the cache serves all.
-        buffer = array.buffer() if array.folder.is_local else None
+        room = block_room(self._tiling.tile_bytes)
 
         def read(other: int) -> Array:
-            return read_tile(self._task, max(tile, other), min(tile, other), buffer)
+            return read_tile(self._task, max(tile, other), min(tile, other), room)
 
-        for other, block in enumerate(array.folder.each(read, range(self._tiling.tiles))):
+        blocks = self._task.scratch.folder.each(read, range(self._tiling.tiles))
+        for other, block in enumerate(blocks):
             deal_tile(block, other < tile, other * self._tiling.tile, self._strips)
         self._loaded = tile

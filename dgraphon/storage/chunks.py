@@ -13,7 +13,7 @@ from typing import Any
 import google_crc32c
 import numpy as np
 
-from dgraphon.common import Array, aligned
+from dgraphon.common import Array
 from dgraphon.errors import DamagedError
 from dgraphon.storage.folder import PARTIAL, Folder
 
@@ -62,7 +62,6 @@ class ChunkedArray:
     shape: tuple[int, ...]
     chunks: tuple[int, ...]
     dtype: str
-    compressed: bool = True
     axes: tuple[str, ...] | None = None
 
     def create(self, **attributes: Any) -> None:
@@ -78,41 +77,34 @@ class ChunkedArray:
             dimension_names=self.axes,
             attributes=attributes,
             chunk_key_encoding={"name": "default", "separator": "."},
-            compressors=[ZstdCodec(level=1)] * self.compressed + [Crc32cCodec()],
+            compressors=[ZstdCodec(level=1), Crc32cCodec()],
         )
         self.folder.write("zarr.json", files["zarr.json"].to_bytes())
 
     def write(self, index: tuple[int, ...], block: Array) -> None:
         """Store one chunk; at the array's edge the block may be smaller, and is padded."""
+        from numcodecs import zstd
+
         if self.dtype != TEXT:
             block = block.astype(self.dtype, casting="safe", copy=False)
         if block.shape != self.chunks:
-            margins = [(0, c - b) for c, b in zip(self.chunks, block.shape, strict=True)]
-            block = np.pad(block, margins, constant_values="" if self.dtype == TEXT else 0)
-        data = as_bytes(block)
-        if self.compressed:
-            from numcodecs import zstd
-
-            data = np.frombuffer(zstd.compress(data, 1), np.uint8)
+            padded = np.full(self.chunks, "" if self.dtype == TEXT else 0, block.dtype)
+            padded[tuple(map(slice, block.shape))] = block
+            block = padded
+        data = np.frombuffer(zstd.compress(as_bytes(block), 1), np.uint8)
         write_checked(self.folder, _key(index), data)
 
-    def read(self, index: tuple[int, ...], into: Array | None = None) -> Array:
-        """One chunk with its padding. `into`, from `buffer()`, saves an allocation."""
-        data = read_checked(self.folder, _key(index), into)
-        if self.compressed:
-            from numcodecs import zstd
+    def read(self, index: tuple[int, ...]) -> Array:
+        """One chunk with its padding."""
+        from numcodecs import VLenUTF8, zstd
 
-            data = np.frombuffer(bytearray(zstd.decompress(data)), np.uint8)
+        packed = read_checked(self.folder, _key(index))
+        data = np.frombuffer(bytearray(zstd.decompress(packed)), np.uint8)
         if self.dtype == TEXT:
-            from numcodecs import VLenUTF8
-
             return np.asarray(VLenUTF8().decode(data))
         if len(data) != self.chunk_bytes:
             raise DamagedError.at(self.folder / _key(index), "damaged: its size is wrong")
         return data.view(self.dtype).reshape(self.chunks)
-
-    def buffer(self) -> Array:
-        return aligned((self.chunk_bytes + CHECKSUM_BYTES,), np.uint8)
 
     @property
     def chunk_bytes(self) -> int:

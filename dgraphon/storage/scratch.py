@@ -1,6 +1,7 @@
 """Scratch: the checksummed files that tasks leave for one another.
 
-A task owns the files `<stage>/<task>.<piece>`. It writes `<stage>/<task>.done` last, with what it
+A task owns the files `<stage>/<task>.<piece>`; what it leaves for many readers goes into one of
+them, a *bundle*, which each reads in part. It writes `<stage>/<task>.done` last, with what it
 returns to the driver and the names of all that it wrote, so the `done` files are the record from
 which a run resumes. It belongs to one build of dgraphon, and is no part of the storage format.
 """
@@ -17,7 +18,7 @@ from typing import Any
 
 import numpy as np
 
-from dgraphon.common import Array, round_up
+from dgraphon.common import Array, aligned, round_up
 from dgraphon.errors import DamagedError
 from dgraphon.storage.chunks import CHECKSUM_BYTES, as_bytes, checked, read_checked, write_checked
 from dgraphon.storage.folder import Folder
@@ -26,7 +27,7 @@ from dgraphon.storage.remote import REQUESTS
 DONE = "done"
 Arrays = dict[str, Array]
 _ALIGNMENT = 64
-_ROW_BYTES = 2 * 8 + CHECKSUM_BYTES
+_ROW_BYTES = 2 * 8  # where a member of a bundle starts and stops
 _FILES = "_files"
 _SMALL_BYTES = 1 << 20
 
@@ -89,18 +90,35 @@ class Scratch:
         Each row and each member has a checksum of its own, so a reader fetches only its share.
         """
         encoded = [checked(*_encode(arrays)) for arrays in members]
-        edges = np.cumsum([_ROW_BYTES * len(encoded), *(sum(map(len, e)) for e in encoded)])
+        table_bytes = (_ROW_BYTES + CHECKSUM_BYTES) * len(encoded)
+        edges = np.cumsum([table_bytes, *(sum(map(len, e)) for e in encoded)])
         table = (checked(as_bytes(edges[k : k + 2])) for k in range(len(encoded)))
         write_checked(self.folder, f"{stage}/{task}.{piece}", *itertools.chain(*table, *encoded))
 
     def load(self, stage: str, task: int, piece: str | int, member: int | None = None) -> Arrays:
         """A piece, or one member of a bundle."""
-        name, span = f"{stage}/{task}.{piece}", None
+        span = None
+        if member is not None:
+            row = self.load_block(stage, task, piece, member, block_room(_ROW_BYTES))
+            span = range(*row.view(np.int64))
+        return _decode(self._read(stage, task, piece, None, span))
+
+    def save_blocks(self, stage: str, task: int, piece: str | int, blocks: Iterable[Array]) -> None:
+        """A bundle of arrays of one size, which needs no table."""
+        parts = itertools.chain.from_iterable(checked(as_bytes(block)) for block in blocks)
+        write_checked(self.folder, f"{stage}/{task}.{piece}", *parts)
+
+    def load_block(self, stage: str, task: int, piece: str | int, block: int, room: Array) -> Array:
+        """The bytes of one of those arrays. `room` is from `block_room`, and may be overwritten."""
+        return self._read(
+            stage, task, piece, room, range(block * len(room), (block + 1) * len(room))
+        )
+
+    def _read(
+        self, stage: str, task: int, piece: str | int, into: Array | None, span: range | None
+    ) -> Array:
         try:
-            if member is not None:
-                row = range(member * _ROW_BYTES, (member + 1) * _ROW_BYTES)
-                span = range(*read_checked(self.folder, name, span=row).view(np.int64))
-            return _decode(read_checked(self.folder, name, span=span))
+            return read_checked(self.folder, f"{stage}/{task}.{piece}", into, span)
         except DamagedError as error:
             raise LostWorkError(str(error), stage, task) from None
 
@@ -155,6 +173,15 @@ class Scratch:
 
     def _files(self, stage: str, task: int) -> list[str]:
         return self.load(stage, task, DONE)[_FILES].tobytes().decode().split()
+
+
+def block_room(size: int) -> Array:
+    """A buffer for blocks of so many bytes.
+
+    Only a disk's are read into it, one at a time, so that they stay in the cache and need no fresh
+    pages. An object store's come several at once, each in memory of its own.
+    """
+    return aligned((size + CHECKSUM_BYTES,), np.uint8)
 
 
 def _encode(arrays: Mapping[str, Array]) -> list[Array]:

@@ -40,7 +40,7 @@ def scratch_files(run, pattern="*"):
 
 @each_harm
 def test_a_damaged_tile_repeats_only_its_own_task(harm, graph, run, expected, performed):
-    with around("gram: done", lambda: harm(scratch_files(run, "c.3.1")[0])):
+    with around("gram: done", lambda: harm(scratch_files(run, "gram-tiles/7.3")[0])):
         dg.analyze(graph, output=run, **TILED)
     assert answer(run) == expected["graph"]
     repeated = [stage for (stage, _), times in Counter(performed).items() if times > 1]

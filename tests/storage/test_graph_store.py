@@ -10,13 +10,20 @@ from dgraphon.storage import graph_writer
 from dgraphon.storage.folder import Folder
 from dgraphon.storage.graph import TILE, GraphStore
 from dgraphon.storage.graph_writer import seal, write_rows, write_tiles
-from dgraphon.storage.group import digest
+from dgraphon.storage.group import digest, write_group
 from dgraphon.storage.remote import redact
 
 
 def random_graph(n, p, seed=0):
     upper = np.triu(np.random.default_rng(seed).random((n, n)) < p, 1)
     return upper | upper.T
+
+
+def test_text_may_span_several_chunks(tmp_path, monkeypatch):
+    monkeypatch.setattr("dgraphon.storage.group._CHUNK_ITEMS", 4)
+    ids = np.array([f"nœud {k}" for k in range(10)], object)
+    group = write_group(Folder(tmp_path), "graph", {}, {"ids": (("node",), ids, {})})
+    assert group["ids"].tolist() == zarr.open_array(tmp_path / "ids")[:].tolist() == list(ids)
 
 
 def from_tiles(path, a):

@@ -136,7 +136,9 @@ def test_damaged_scratch_is_repaired_and_a_second_writer_refused(url, graph, exp
     def meddle():
         with pytest.raises(dg.InputError, match="Another dgraphon"):
             dg.analyze(graph, output=url)
-        Folder(url).remove_files([name for name in Folder(url).files() if "/c.3." in name])
+        Folder(url).remove_files(
+            [name for name in Folder(url).files() if name.endswith("gram-tiles/7.3")]
+        )
 
     with around("gram: done", meddle):
         dg.analyze(graph, output=url, keep_gram=f"{url}-gram", **TILED)

@@ -31,7 +31,8 @@ from dgraphon.stages.neighbors.evaluation import (
     offered_markers,
     save_shortlist,
 )
-from dgraphon.stages.records import collect, load, save, save_bundle, share, shared
+from dgraphon.stages.records import collect, load, save, share, shared
+from dgraphon.storage.scratch import block_room
 
 _ONE = 1 << 16
 # Bytes are at most this far apart, the short way round.
@@ -40,10 +41,6 @@ _RANGE = 128
 
 class _Best(NamedTuple):
     keys: Array  # [node]
-
-
-class _Bounds(NamedTuple):
-    bytes: Array  # [pair of strips, node, lane]
 
 
 def shortlist_coarsely(
@@ -103,7 +100,7 @@ def _bound_pairs(task: Task, name: str) -> None:
             room[-1] = 0
             markers = load(task, f"{name}-markers", k, "markers", CoarseMarkers)
             raise_bounds(strips, markers, room, bounds)
-        save_bundle(task, tile, map(_Bounds, bounds))
+        task.scratch.save_blocks(task.stage, task.index, tile, bounds)
 
 
 def _select(task: Task, name: str, factor: int) -> Shortlisted:
@@ -114,14 +111,18 @@ def _select(task: Task, name: str, factor: int) -> Shortlisted:
     meaning = ByteScale(values, np.searchsorted(values, np.arange(values[-1] + 2)))
     square = np.empty((LANES + 1, LANES), np.uint8)
 
-    def bounds(rows: int, columns: int) -> Array:
+    rooms = [block_room(round_up(tiling.tile, WIDE) * tiling.tile) for _ in range(2)]
+
+    def bounds(rows: int, columns: int, room: Array) -> Array:
         owner = tiling.part_of_tile(columns)
-        return load(task, f"{name}-bounds", owner, columns, _Bounds, rows).bytes
+        found = task.scratch.load_block(f"{name}-bounds", owner, columns, rows, room)
+        return found.reshape(-1, tiling.tile, WIDE)
 
     pairs = list(itertools.product(tiling.part_tiles(task.index), range(tiling.tiles)))
-    found = task.scratch.folder.each(lambda pair: (bounds(*pair), bounds(*pair[::-1])), pairs)
-    for (tile, other), sides in zip(pairs, found, strict=True):
+    found = task.scratch.folder.each(lambda pair: [*map(bounds, pair, pair[::-1], rooms)], pairs)
+    for (tile, other), (forward, backward) in zip(pairs, found, strict=True):
         rows, first = tiling.tile_rows(tile), other * tiling.tile
         own = heaps[rows.start - here.start : rows.stop - here.start]
-        keep_lowest(TilePair(*sides, rows.start, first, tiling.rows), meaning, own, square)
+        both = TilePair(forward, backward, rows.start, first, tiling.rows)
+        keep_lowest(both, meaning, own, square)
     return save_shortlist(task, heaps[best > 0])
