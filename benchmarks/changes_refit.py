@@ -68,9 +68,9 @@ def refit(name, pairs):
 
     best = 0
     for _ in range(MOST_STEPS):
-        # A step further is looked at only on the side that could be better.
         to = min((best - 1, best + 1), key=total)
-        if total(2 * best - to) - total(to) < LEAST_GAIN and total(best) - total(to) < LEAST_GAIN:
+        # Most thresholds lie on a plateau, and need no look at a second step.
+        if max(total(best), total(2 * best - to)) - total(to) < LEAST_GAIN:
             break
         if cost(to) > cost(best) - LEAST_GAIN:
             break

@@ -65,7 +65,10 @@ def status_of(change, statuses):
 def hits(nodes, who):
     """How many kept nodes were rightly named, were named, and had changed."""
     kept = np.asarray(nodes["status"]) == "kept"
-    real = np.isin([int(str(name).lstrip("n")) for name in np.asarray(nodes["id"])[kept]], who)
+    ids = np.asarray(nodes["id"])[kept]
+    real = np.isin(
+        np.char.lstrip(ids.astype(str), "n").astype(int) if ids.dtype == object else ids, who
+    )
     said = np.asarray(nodes["changed"])[kept]
     return int(np.sum(real & said)), int(said.sum()), int(real.sum())
 

@@ -16,12 +16,14 @@ def comparison_figure(rows: Sequence[Row], names: Sequence[str]) -> Figure:
     # A legend hides a name that starts with an underscore.
     made = panels(rows, names, lambda name: " " * name.startswith("_") + literal(name))
     for panel, place in zip(made, sorted(grid), strict=True):
-        draw(axes := grid[place], panel.chart)
-        axes.set_title(panel.title)
+        (axes := grid[place]).set_title(panel.title)
+        if panel.empty:
+            axes.set_axis_off()
+            axes.text(0.5, 0.5, NO_VALUE, transform=axes.transAxes, ha="center", color=GREY)
+            continue
+        draw(axes, panel.chart)
         if panel.ticks:
             axes.set_xticks(list(panel.ticks), panel.ticks.values(), rotation=30, ha="right")
             axes.legend([], [], frameon=False)
-        if panel.empty:
-            axes.text(0.5, 0.5, NO_VALUE, transform=axes.transAxes, ha="center", color=GREY)
     figure.suptitle("Shaded: changed. Bars: 90% intervals.", size="medium", color=GREY)
     return figure

@@ -14,7 +14,7 @@ from dgraphon.inference.changes.rings import find_rings
 from dgraphon.jobs.questions import on_threads
 from dgraphon.jobs.structure import find_groups
 from dgraphon.results.findings import Findings
-from dgraphon.stages.alignment import Alignment, store_rows
+from dgraphon.stages.alignment import Alignment, links_among, store_rows
 from dgraphon.stages.cell_links import CellCounter
 from dgraphon.stages.turnover import Turnover
 from dgraphon.storage.folder import Folder
@@ -45,6 +45,25 @@ class Overlap:
     def __init__(self, old: Run, new: Run, slack: float, folder: Path) -> None:
         self.old, self.new, self._slack, self._folder = old, new, slack, folder
         self.kept = shared_nodes(old.findings, new.findings)
+
+    @property
+    def runs(self) -> tuple[Run, Run]:
+        return self.old, self.new
+
+    @cached_property
+    def lone_links(self) -> dict[int, tuple[Array, Array]]:
+        """Of the nodes that a run alone has: their links to each other, and the usual share."""
+        found = {}
+        for k, (_, graph) in enumerate(self.runs):
+            if graph is None:
+                continue
+            lone, share = np.ones(graph.n_nodes, bool), np.zeros(graph.n_nodes)
+            lone[self.kept[k]] = False
+            for near, far in (("left", "right"), ("right", "left")):
+                ends, degrees = lone[graph.side(far)], graph.degrees[graph.side(far)]
+                share[graph.side(near)] = max(ends.mean(), ends @ degrees / max(degrees.sum(), 1))
+            found[k] = links_among(graph, np.flatnonzero(lone)), share[lone]
+        return found
 
     @cached_property
     def both(self) -> Alignment:
@@ -79,7 +98,7 @@ class Overlap:
     def own_cells(self) -> dict[int, tuple[Array, Array]]:
         """For each run that has groups: those as cells, and their blocks."""
         found = {}
-        for k, run in enumerate((self.old, self.new)):
+        for k, run in enumerate(self.runs):
             if (labels := run.labels()[self.kept[k]]).max() > 0:
                 # A run has no groups for the far side of a two-sided graph.
                 far = labels.max() + 1 + self.cells if run.findings.shape.n_left else 0

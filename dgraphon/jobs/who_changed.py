@@ -9,7 +9,7 @@ from dgraphon.common import Array
 from dgraphon.inference.changes import groups, identity, nodes
 from dgraphon.inference.changes import thresholds as tuned
 from dgraphon.jobs.overlap import Overlap, Run
-from dgraphon.stages.alignment import links_among, piece_sizes
+from dgraphon.stages.alignment import piece_sizes
 
 RENUMBERED = "the shared ids do not go with the same degrees or groups, as after a renumbering"
 # Nodes that move lose their edges. If less than this share is lost, few can have, however sparse.
@@ -44,7 +44,7 @@ def follow(overlap: Overlap) -> Followed:
     else:
         _follow_edges(overlap, found)
     if found.same_nodes:
-        found.events[:0] = _lone(old, found.kept[0], "gone") + _lone(new, found.kept[1], "new")
+        found.events[:0] = _lone(overlap, 0, "gone") + _lone(overlap, 1, "new")
     return found
 
 
@@ -55,8 +55,9 @@ def _groups_differ(old: Run, new: Run, kept: tuple[Array, Array]) -> bool:
     return identity.groups_differ(old.labels()[kept[0]], new.labels()[kept[1]])
 
 
-def _lone(run: Run, kept: Array, what: str) -> list[str]:
-    """The groups that only this run has."""
+def _lone(overlap: Overlap, k: int, what: str) -> list[str]:
+    """The groups that only run k has."""
+    run, kept = overlap.runs[k], overlap.kept[k]
     lone, side, graph = np.ones(run.findings.n_nodes, bool), run.findings.side, run.graph
     lone[kept] = False
     if lone.sum() < groups.LEAST_GROUP:
@@ -66,12 +67,9 @@ def _lone(run: Run, kept: Array, what: str) -> list[str]:
     if named or graph is None:
         return named
     # A group need not be one that the run could tell from the others.
-    share = np.zeros(graph.n_nodes)
-    for near, far in (("left", "right"), ("right", "left")):
-        ends, degrees = lone[graph.side(far)], graph.degrees[graph.side(far)]
-        share[graph.side(near)] = max(ends.mean(), ends @ degrees / max(degrees.sum(), 1))
     who = np.flatnonzero(lone)
-    clan = who[groups.clannish(links_among(graph, who), graph.degrees[who], share[who])]
+    among, share = overlap.lone_links[k]
+    clan = who[groups.clannish(among, graph.degrees[who], share)]
     if len(clan) < groups.LEAST_GROUP:
         return []
     return groups.lone_clans(piece_sizes(graph, clan), len(who), what)
@@ -121,7 +119,7 @@ def _events(overlap: Overlap) -> list[str]:
 
 
 def _cells(overlap: Overlap, cells: Array, blocks: Array) -> groups.Cells:
-    runs, sizes = zip((overlap.old, overlap.new), overlap.kept, strict=True), np.bincount(cells)
+    runs, sizes = zip(overlap.runs, overlap.kept, strict=True), np.bincount(cells)
     # With directions, a cell has two columns: edges to it, and edges from it.
     ends = blocks.reshape(2, len(sizes), -1, len(sizes)).sum(axis=2)
     return groups.Cells(sizes, *ends, *(_commonest(cells, run.labels()[at]) for run, at in runs))

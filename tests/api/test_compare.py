@@ -164,7 +164,8 @@ def test_a_run_of_format_1_is_compared_in_full(monday):
 
 def test_a_graph_without_edges_is_compared(monday):
     empty = dg.analyze(sp.csr_array((N, N), dtype=np.int8))
-    assert statuses(dg.compare([monday, empty]))["degrees"] == "changed"
+    assert statuses(comparison := dg.compare([monday, empty]))["degrees"] == "changed"
+    assert "no value in any run" in comparison.page() and len(comparison.figure().axes) == 7
 
 
 def test_other_options_are_flagged_but_are_no_change(graph):

@@ -14,7 +14,7 @@ SIGNIFICANT = 5.0
 MOST_LOST = 0.25
 # The least that true ids carry over: of the degrees' variance, and of one contrast between groups.
 LEAST_CARRIED = 0.4
-LEAST_PHI = 0.15
+LEAST_PHI = 0.25
 # A mode that rises less than this above the noise may be the noise.
 CLEAR_MARGIN = 0.15
 
@@ -28,7 +28,7 @@ BLOCK_EVIDENCE = 8.0
 LIKENESS = 0.15
 CLEAR_DIFFERENCE = 50.0
 # The same for each of their nodes, where the cells were fitted to one run and so flatter it.
-FITTED_DIFFERENCE = 3.0
+FITTED_DIFFERENCE = 2.3
 # The log of a factor within which a number of edges has stayed as it was.
 STEADY = 0.25
 # Minus the log of the chance that a newcomer has so many edges to other newcomers by luck.
