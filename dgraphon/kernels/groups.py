@@ -25,9 +25,9 @@ def count_links(links: Lists, first: int, labels: Array, out: Array) -> None:
 
 
 @float_kernel
-def regroup(links: Lists, first: int, movable: Array, scores: Scores, labels: Array) -> int:
-    """Move each movable row in turn to its best group. Returns how many moved."""
-    totals, moved = np.empty_like(scores.priors), 0
+def regroup(links: Lists, movable: Array, scores: Scores, labels: Array, out: Array) -> None:
+    """Put in out[row] each movable row's best group."""
+    totals = np.empty_like(scores.priors)
     for row in range(len(movable)):
         if not movable[row]:
             continue
@@ -41,6 +41,4 @@ def regroup(links: Lists, first: int, movable: Array, scores: Scores, labels: Ar
         for g in range(len(totals)):
             if totals[g] > totals[best]:
                 best = g
-        moved += best != labels[first + row]
-        labels[first + row] = best
-    return moved
+        out[row] = best

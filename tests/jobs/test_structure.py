@@ -176,6 +176,12 @@ def test_a_complete_graph_on_two_sides_is_two_groups_at_most(half):
     assert search(np.ones((half + 1, half + 2)), bipartite=True).latent.verdict == "none"
 
 
+def test_groups_do_not_follow_the_numbers_of_the_nodes():
+    groups = search(dg.sample_graph("holder", 2000)).groups
+    early, late = (np.bincount(part, minlength=groups.max() + 1) for part in groups.reshape(2, -1))
+    assert np.all(abs(early - late) < 4 * np.sqrt(early + late))
+
+
 def test_too_many_groups_are_at_least_so_many():
     result = dg.analyze(dg.sample_graph("degree-blocks", 4000, blocks=100, mixing=0.1), sample=50)
     assert result.more_groups and 40 < result.n_groups <= 100

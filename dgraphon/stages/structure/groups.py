@@ -37,11 +37,13 @@ def _refine(task: Task, matrix: Matrix, k: int) -> _Labels:
     best = records.shared(task, task.stage, _Labels).values
     model = _BlockModel(task, matrix, best)
     if (given := int(best.max()) + 1) > k:
-        best = np.append(merged(model.counts(), given, k), np.int16(-1))[best]
+        best = np.append(_merged(model.counts.copy(), given, k), np.int16(-1))[best]
         model = _BlockModel(task, matrix, best)
     for _ in range(_MOST_PASSES):
+        before = model.likelihood()
         moved, labels = model.improve(), np.where(best >= 0, model.near_labels, best)
-        if np.count_nonzero(np.bincount(labels + 1)[1:]) <= best.max():
+        is_lost = np.count_nonzero(np.bincount(labels + 1)[1:]) <= best.max()
+        if is_lost or model.likelihood() < before:
             break
         best = labels
         if moved <= _SETTLED_SHARE * matrix.size:
@@ -49,7 +51,7 @@ def _refine(task: Task, matrix: Matrix, k: int) -> _Labels:
     return _Labels(best)
 
 
-def merged(counts: Array, given: int, k: int) -> Array:
+def _merged(counts: Array, given: int, k: int) -> Array:
     """New numbers for the first `given` groups: those whose links differ least merge first."""
 
     def fit(rows: Array) -> Array:
@@ -86,26 +88,39 @@ class _BlockModel:
             self._sides.append((~near & self._linked, ~own))
             # A far node starts in the group of those who favour it most.
             favour = np.zeros((2 * k, 2 * k))
-            favour[:k, k:] = np.diag(1 / np.maximum(self.counts().sum(axis=1)[:k], 1))
+            favour[:k, k:] = np.diag(1 / np.maximum(self._count().sum(axis=1)[:k], 1))
             self._move(*self._sides[1], np.zeros(2 * k), favour)
+        self.counts = self._count()
+
+    def likelihood(self) -> float:
+        """Its logarithm, but for what no division changes."""
+        counts, members = self.counts + 1e-9, self._members() + 1e-9
+        ends = counts.sum(axis=0)
+        by_links = np.sum(counts * np.log(counts / np.outer(ends, ends))) / 2
+        return float(by_links + members @ np.log(members))
 
     def improve(self) -> int:
-        counts = self.counts() + 0.5
-        priors = np.log(np.bincount(self._labels[self._linked], minlength=self._groups) + 1)
+        """One pass. Returns how many nodes moved."""
+        counts, priors = self.counts + 0.5, np.log(self._members() + 1)
         # log P(a link of group g ends in group h), as [h, g].
         per_link = np.log(counts / counts.sum(axis=0))
-        return sum(self._move(*side, priors, per_link) for side in self._sides)
+        moved = sum(self._move(*side, priors, per_link) for side in self._sides)
+        self.counts = self._count()
+        return moved
 
-    def counts(self) -> Array:
+    def _members(self) -> Array:
+        return np.bincount(self._labels[self._linked], minlength=self._groups)
+
+    def _count(self) -> Array:
         counts = np.zeros((self._groups, self._groups), np.int64)
         for rows, block in self._blocks:
             count_links(self._matrix.lists_of(block), rows.start, self._labels, counts)
         return counts
 
     def _move(self, nodes: Array, allowed: Array, priors: Array, per_link: Array) -> int:
-        priors = np.where(allowed, priors, _NEVER)
+        """All at once: if each node saw the moves before it, its group would follow its number."""
+        priors, earlier = np.where(allowed, priors, _NEVER), self._labels.copy()
         scores = Scores(priors.astype(np.float32), per_link.astype(np.float32))
-        return sum(
-            regroup(self._matrix.lists_of(block), rows.start, nodes[rows], scores, self._labels)
-            for rows, block in self._blocks
-        )
+        for rows, block in self._blocks:
+            regroup(self._matrix.lists_of(block), nodes[rows], scores, earlier, self._labels[rows])
+        return int(np.count_nonzero(self._labels != earlier))
