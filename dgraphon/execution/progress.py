@@ -70,7 +70,7 @@ class Progress:
         self._title, self._share = "Planning", 0.0
         self._early: str | None = None
         self._start = self._logged = time.monotonic()
-        self._start_of_work = compiling.clock()
+        self._share_at = compiling.clock()
         self._turn = threading.Lock()
 
     @contextlib.contextmanager
@@ -120,9 +120,9 @@ class Progress:
         if compiling.is_under_way and (left or 0) < _COMPILING_SECONDS:
             return f"{self._title}, and compiling code for it", self._share, None
         if left:
-            # A bar that ran backwards would confuse. The time left does rise, when it must.
-            spent = now - self._start_of_work
-            self._share = min(0.99, max(self._share, spent / (spent + left)))
+            # A bar that ran backwards would confuse, so when the time left rises it slows down.
+            since, self._share_at = now - self._share_at, now
+            self._share = min(0.99, self._share + (1 - self._share) * since / (since + left))
         return self._title, self._share, left
 
     def _tick(self) -> None:
