@@ -213,7 +213,9 @@ def _accumulate(values: Array, out: Array) -> None:
 @tight_kernel
 def pick_centers(source: Source, state: Greedy) -> tuple[int, int]:
     """Pick until all is covered or the best ball is not held; count the picks and the pending."""
-    weights, uncovered, gains, slack, low, by_norm, up_to, heap, covered, picks, pending = state[2:]
+    weights, uncovered, gains, slack = state.weights, state.uncovered, state.gains, state.slack
+    low, by_norm, up_to = state.low, state.by_norm, state.up_to
+    heap, covered, picks, pending = state.heap, state.covered, state.picks, state.pending
     norms, threshold, members = source.norms, source.threshold, source.row.nodes
     picked = waiting = passed = 0
     _accumulate(by_norm, up_to)

@@ -58,8 +58,9 @@ class Room(NamedTuple):
 
     own: Row
     other: Row
-    column: Array  # [node], the anchor's nonzeros as j's id << 32 | j, highest counts first
+    column: Array  # [node], the ids of the anchor's nonzeros, highest counts first
     counts: Array  # [node], G[j, anchor] for each of those
+    summits: Array  # [node], their first peaks, in this order since many queries pass over them
     ends: Array  # [count], where in `column` the counts as high as that end
     bitmap: Array  # [node / 64], zeros
     waiting: Array  # [node + 1], keys
@@ -167,9 +168,8 @@ def _try_candidates(
                     set_marks(paths.rows, peaks, i, used, has_marks, room.marks)
                     continue
                 beaten = (limit >> 32) + (lowest & INDEX < limit & INDEX)
-                key = (
-                    proxy(paths, i, j, bound, beaten, room.other, room.tall) << 32 | lowest & INDEX
-                )
+                value = proxy(paths, i, j, bound, beaten, room.other, room.tall)
+                key = value << 32 | lowest & INDEX
             elif quota:
                 put(later.pairs, postponed, a << 32 | j)
                 put(later.commons, postponed, item(own, j))
@@ -191,19 +191,19 @@ def _gather(
 ) -> tuple[int, int]:
     """Move along the column until a group of keys waits; return the place and their number."""
     column, own, i, p = room.column, room.own.counts, scan.i, height(known.peaks, scan.i, 0)
+    own_id = item(known.ids, i)
     while at < scan.length and gathered < group:
         value = item(room.counts, at) if scan.common else 0
         end = item(room.ends, value) if value else scan.length
         bound = max(scan.floor, abs(value - scan.common))
         while at < end and gathered < group:
-            j, its_id = item(column, at) & INDEX, item(column, at) >> 32
+            its_id = item(column, at)
             if bound << 32 | its_id * scan.ascending >= limit:
                 at = end
                 break
-            prefetch(known.summits, item(column, min(at + 12, end - 1)) & INDEX)
-            key = max(bound, bound_by_peak(item(known.summits, j), p, i, own)) << 32 | its_id
+            key = max(bound, bound_by_peak(item(room.summits, at), p, i, own)) << 32 | its_id
             put(room.waiting, gathered, key)
-            at, gathered = at + 1, gathered + ((key < limit) & (j != i))
+            at, gathered = at + 1, gathered + ((key < limit) & (its_id != own_id))
     for w in range(gathered):
         j = item(known.by_id, item(room.waiting, w) & INDEX)
         prefetch(known.peaks, j * known.peaks.shape[1])
@@ -250,7 +250,7 @@ def _keep_between(keys: Array, count: int, low: int, high: int) -> int:
 @inner_kernel
 def _list_column(paths: Paths, known: Landscape, anchor: int, ascending: bool, room: Room) -> int:
     """Fill the room's column and ends; return its size. Equal counts are `ascending`, if asked."""
-    (counts, nodes), column, ends, bitmap = room.other, room.column, room.ends, room.bitmap
+    (counts, nodes), ends, bitmap = room.other, room.ends, room.bitmap
     size = count_row(paths, anchor, room.other)
     if ascending:
         for at in range(size):
@@ -277,10 +277,16 @@ def _list_column(paths: Paths, known: Landscape, anchor: int, ascending: bool, r
         j = item(nodes, at)
         count = item(counts, j)
         put(counts, j, 0)
-        put(column, item(ends, count), item(known.ids, j) << 32 | j)
+        _enter(known, j, room, item(ends, count))
         put(room.counts, item(ends, count), count)
         put(ends, count, item(ends, count) + 1)
     return size
+
+
+@inner_kernel
+def _enter(known: Landscape, j: int, room: Room, at: int) -> None:
+    put(room.column, at, item(known.ids, j))
+    put(room.summits, at, item(known.summits, j))
 
 
 @inner_kernel
@@ -305,7 +311,7 @@ def _list_ties(known: Landscape, i: int, size: int, best: int, room: Room) -> in
     if before <= size or best >> 32 > p:
         # So few come before the best that all are tried; or no node has so low a p as this one.
         for its_id in range(before):
-            put(room.column, its_id, its_id << 32 | item(known.by_id, its_id))
+            _enter(known, item(known.by_id, its_id), room, its_id)
         return before
     put(room.own.nodes, size, i)
     for a in range(size + 1):
@@ -314,6 +320,6 @@ def _list_ties(known: Landscape, i: int, size: int, best: int, room: Room) -> in
             its_id = item(owners, at)
             if its_id >= before:
                 break
-            put(room.column, found, its_id << 32 | item(known.by_id, its_id))
+            _enter(known, item(known.by_id, its_id), room, found)
             found += 1
     return found

@@ -11,7 +11,7 @@ import numpy as np
 
 from dgraphon.common import Array
 from dgraphon.kernels.heap import INDEX
-from dgraphon.kernels.locality import NOTED, Cells, join_cells
+from dgraphon.kernels.locality import NOTED, Patches, join_patches
 from dgraphon.kernels.paths import Lists
 
 
@@ -23,18 +23,20 @@ class Order(NamedTuple):
 
 
 def local_order(blocks: Iterable[tuple[slice, Lists]], rows: int, heights: Array) -> Order:
-    """Columns go cell by cell, and each row with its tallest column, by a guess of their `heights`.
+    """Columns go patch by patch, and each row with its tallest column. `heights` may be a guess.
 
-    The cells, as rows that name those they touch, are ordered in the same way.
+    The patches, as rows that name those they touch, are ordered in the same way.
     """
-    cells = Cells(np.zeros((len(heights), 2), np.uint32), np.zeros((rows + 1) * NOTED, np.uint32))
-    cells.columns[:, 1] = heights
+    patches = Patches(
+        np.zeros((len(heights), 2), np.uint32), np.zeros((rows + 1) * NOTED, np.uint32)
+    )
+    patches.columns[:, 1] = heights
     tallest, count = np.empty(rows, np.uint32), 1
     for run, block in blocks:
-        count = join_cells(block, cells, count, tallest[run])
-    places = cells.columns[:, 0]
+        count = join_patches(block, patches, count, tallest[run])
+    places = patches.columns[:, 0]
     if count <= rows // 2:
-        touching = Lists(np.arange(count + 1) * NOTED, cells.touching)
+        touching = Lists(np.arange(count + 1) * NOTED, patches.touching)
         found = local_order([(slice(count), touching)], count, np.ones(count))
         places = inverse(found.columns)[places]
     columns = stable_order(places)

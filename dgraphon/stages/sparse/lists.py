@@ -39,7 +39,7 @@ class _Paths(NamedTuple):
     paths: Array
 
 
-class Layout(NamedTuple):
+class Listing(NamedTuple):
     ids: Array  # [node]
     degrees: Array  # [node]
     paths: Array  # [node], of two edges
@@ -48,7 +48,7 @@ class Layout(NamedTuple):
     column_bounds: Array
 
     @classmethod
-    def of(cls, task: Task) -> "Layout":
+    def of(cls, task: Task) -> "Listing":
         return shared(task, _COLUMNS, cls)
 
     def rows(self, parts: int) -> BlockedLists:
@@ -75,13 +75,13 @@ def list_paths(runner: Runner, selection: Selection) -> None:
     (paths,) = joined(collect(runner, _ROWS, _Paths, _renumber, stored, rows))
     runner.release(_STORED)
     bounds = np.array(rows.bounds), np.array(_block_bounds(order.heights, parts))
-    share(runner, _COLUMNS, Layout(order.ids, degrees, paths, order.heights, *bounds))
+    share(runner, _COLUMNS, Listing(order.ids, degrees, paths, order.heights, *bounds))
     runner.run(_COLUMNS, _list_columns)
 
 
 def node_ids(runner: Runner) -> Array:
     """Each node's id, once the paths are listed."""
-    return Layout.of(Task(runner.graph, runner.scratch, runner.tiling, _COLUMNS, 0)).ids
+    return Listing.of(Task(runner.graph, runner.scratch, runner.tiling, _COLUMNS, 0)).ids
 
 
 def cut(costs: Array, parts: int) -> Array:
@@ -131,12 +131,12 @@ def _renumber(task: Task, stored: BlockedLists, rows: BlockedLists) -> _Paths:
 
 
 def _list_columns(task: Task) -> None:
-    layout, parts = Layout.of(task), task.tiling.parts
-    columns = layout.columns(parts)
+    listing, parts = Listing.of(task), task.tiling.parts
+    columns = listing.columns(parts)
     run = columns.own_lists(task)
-    starts = offsets(layout.heights[run])
+    starts = offsets(listing.heights[run])
     filling = Lists(starts[:-1].copy(), np.empty(starts[-1], np.uint32))
-    for here, block in layout.rows(parts).blocks(task):
+    for here, block in listing.rows(parts).blocks(task):
         transpose(block, here.start, run.start, filling)
     for k, block in columns.split(task, Lists(starts, filling.items)):
         save(task, k, block)

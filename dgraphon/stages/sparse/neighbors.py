@@ -97,8 +97,9 @@ def _search(task: Task) -> _Found:
     room = Room(
         own=new_row(source.size),
         other=new_row(source.size),
-        column=np.empty(size, np.int64),
+        column=np.empty(size, np.uint32),
         counts=np.empty(size, np.uint32),
+        summits=np.empty(size, np.int64),
         ends=np.empty(source.degrees.max() + 1, np.uint32),
         bitmap=np.zeros(ceil_div(size, 64), np.int64),
         waiting=np.empty(size + 1, np.int64),

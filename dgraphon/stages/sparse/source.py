@@ -10,7 +10,7 @@ from dgraphon.execution.runner import Task
 from dgraphon.kernels.paths import Lists, Paths, name_columns
 from dgraphon.stages.locality import inverse
 from dgraphon.stages.products import fitting
-from dgraphon.stages.sparse.lists import Layout, cut
+from dgraphon.stages.sparse.lists import Listing, cut
 
 # A node costs about as much as this many paths, besides its own.
 _NODE_PATHS = 100
@@ -26,10 +26,10 @@ class PathSource:
     """
 
     def __init__(self, task: Task, room: int | None = None) -> None:
-        layout, parts = Layout.of(task), task.tiling.parts
+        listing, parts = Listing.of(task), task.tiling.parts
         self._task, self._room = task, max(1, task.tiling.held_entries if room is None else room)
-        self._rows, self._columns = layout.rows(parts), layout.columns(parts)
-        self.ids, self.degrees, self.paths, self._heights, *_ = layout
+        self._rows, self._columns = listing.rows(parts), listing.columns(parts)
+        self.ids, self.degrees, self.paths, self._heights, *_ = listing
         self.size, self.n_columns = len(self.ids), len(self._heights)
         self.is_whole = 2 * int(self.degrees.sum()) <= self._room
 
@@ -40,8 +40,13 @@ class PathSource:
 
     @cached_property
     def cuts(self) -> Array:
-        """Parts whose rows of G take about equally long."""
-        return cut(self.paths + _NODE_PATHS, self._task.tiling.parts)
+        """Parts whose rows of G take about equally long.
+
+        Entries weigh a third of the whole, so that no part has over thrice its share of them.
+        """
+        per_entry = int(self.paths.sum()) // max(1, 2 * int(self.degrees.sum()))
+        costs = self.paths + per_entry * self.degrees.astype(np.int64) + _NODE_PATHS
+        return cut(costs, self._task.tiling.parts)
 
     @property
     def own_nodes(self) -> Array:

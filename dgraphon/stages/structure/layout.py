@@ -89,7 +89,7 @@ def _stepped(links: Links, field: Array) -> Array:
 
 
 def _part_merged_nodes(walk: Walk, coordinates: Array) -> None:
-    width = min(panel_width(len(coordinates)), 4 if coordinates.shape[1] <= 4 else 8)
+    width = min(panel_width(len(coordinates)), round_up(min(coordinates.shape[1], 8), 4))
     for first in range(0, coordinates.shape[1], width):
         columns = coordinates[:, first : first + width]
         field = np.pad(columns, [(0, 0), (0, width - columns.shape[1])])
