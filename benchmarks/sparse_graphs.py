@@ -175,12 +175,13 @@ def questions(sizes=(10_000, 1_000_000)):
             found = {name: timed(ask, dg.load_result(run))[0] for name, ask in asked.items()}
             commands = {
                 "report": ("-o", Path(folder, "b.html")),
-                "export": ("nodes", Path(folder, "nodes.parquet"), "--radius", radius),
+                "export nodes": ("nodes", Path(folder, "nodes.parquet"), "--radius", radius),
+                "export groups": ("groups", Path(folder, "groups.csv")),
                 "compare": (other,),
             }
-            for verb, options in commands.items():
-                program = sys.executable, "-m", "dgraphon", verb, run, *options, "--json"
-                found[f"`dgraphon {verb}`"] = watch(*program).seconds
+            for name, options in commands.items():
+                program = sys.executable, "-m", "dgraphon", name.split()[0], run, *options, "--json"
+                found[f"`dgraphon {name}`"] = watch(*program).seconds
         columns.append([f"{n:,}", *map(number, found.values())])
     return table(["Nodes", *found], columns)
 

@@ -3,47 +3,33 @@
 Memory and scratch are worst cases. Seconds are typical: they depend on the graph.
 """
 
-from dataclasses import astuple
-from typing import NamedTuple
-
 from dgraphon.common import ceil_div, round_up
 from dgraphon.planning.tiling import NEAR_PER_EDGE, NEAR_PER_NODE, Tiling
-from dgraphon.planning.workload import Machines, Rows, StageCost, Workload
+from dgraphon.planning.workload import Machines, Rates, Rows, StageCost, Workload
 
-
-class Rate(NamedTuple):
-    """Core-seconds for each node, entry and path of two edges, and more for those through hubs."""
-
-    node: float
-    entry: float
-    path: float
-    hub_path: float
-
-    def seconds(self, rows: Rows) -> float:
-        return float(sum(rate * size for rate, size in zip(self, astuple(rows), strict=True)))
-
-
-# `python benchmarks/sparse_graphs.py` refits these.
+# For each of the `sizes`.
 RATES = {
-    "gram": Rate(3e-07, 1.4e-08, 3.2e-10, 0),
-    "neighbors": Rate(1.3e-06, 6.8e-07, 3.9e-09, 4e-08),
-    "cover": Rate(0, 4.6e-07, 2e-09, 1.5e-08),
+    "gram": Rates((0, 3e-07, 5e-08, 0, 0, 0), (0, 0, 0, 0, 0, 0)),
+    "neighbors": Rates((0, 1.3e-06, 2e-07, 3.9e-09, 2e-08, 4e-8), (0, 0, 0, 0, 0, 0)),
+    "cover": Rates((0, 0, 4.6e-07, 2e-09, 1e-08, 1e-8), (0, 0, 0, 0, 0, 0)),
 }
-_TASK, _READ = 2e-3, 0.5e-9  # core-seconds for a task, and for a byte of scratch
+_READ = 0.5e-9  # core-seconds for a byte of scratch
 # Bytes that a task holds for each node, twin set aside and column, besides the lists.
-_NODE_BYTES, _TWIN_BYTES, _COLUMN_BYTES = 160, 100, 32
+_NODE_BYTES, _TWIN_BYTES, _COLUMN_BYTES = 180, 100, 32
 # Rows of G that a task asks for, per node, if it cannot hold all the lists.
 _ROWS_COUNTED = {"neighbors": 30, "cover": 6}
 # A part's tasks should last this many times as long as they take to read the lists, which is so
 # many seconds for each node and entry; but no longer than the third number.
-_WORTH_READING, _READING, _PART_SECONDS = 15, 6e-8, 40
+_WORTH_READING, _READING, _PART_SECONDS = 8, 6e-8, 40
 _MOST_PARTS_PER_CORE, _MOST_PARTS = 8, 4096
 _PATHS_PER_PEAK = 16
 
 
-def sparse_seconds(rows: Rows) -> float:
-    """Core-seconds of the whole job, if every task can hold all the lists."""
-    return sum(rate.seconds(rows) for rate in RATES.values())
+def sizes(work: Workload) -> tuple[float, ...]:
+    """What the time follows. A hub's paths cost more where its neighbours outgrow the cache."""
+    rows = work.distinct
+    far = rows.hub_paths * (rows.count / 1e6) ** 0.5
+    return 1, rows.count, rows.entries, rows.paths, rows.hub_paths, far
 
 
 def near_entries(rows: Rows) -> int:
@@ -67,7 +53,8 @@ def sparse_tiling(work: Workload, machines: Machines, chunk_size: int | None, bu
     If only `busy` of a worker's threads are to share its memory, there are just so many parts.
     """
     rows, cores, memory = work.distinct, machines.cores, max(1, machines.usable_bytes // busy)
-    seconds, reading = sparse_seconds(rows), 0.1 + _READING * (rows.count + rows.entries)
+    seconds = sum(rates.seconds(sizes(work))[0] for rates in RATES.values())
+    reading = 0.1 + _READING * (rows.count + rows.entries)
     each = min(max(1, int(seconds / cores / reading / _WORTH_READING)), _MOST_PARTS_PER_CORE)
     wanted = cores * each, seconds / _PART_SECONDS, 32 * near_entries(rows) / memory
     parts = round_up(int(min(max(wanted), _MOST_PARTS)), cores)
@@ -83,25 +70,37 @@ def sparse_tiling(work: Workload, machines: Machines, chunk_size: int | None, bu
     return Tiling(work.rows, "uint32", True, ceil_div(work.rows, parts), parts, held, peaks)
 
 
+def _batches(rows: Rows, room: int) -> float:
+    """In one pass over the rows of G, if the lists do not fit in `room` bytes. Each reads them all.
+
+    A random graph takes as many as its paths fill, and one with a geometry as many as its entries.
+    The planner cannot tell which it has, and goes between them.
+    """
+    return float(12 * (rows.entries * (rows.paths + rows.entries)) ** 0.5 / max(room, 1))
+
+
 def sparse_costs(work: Workload, tiling: Tiling) -> list[StageCost]:
     rows, parts, room = work.distinct, tiling.parts, 4 * tiling.held_entries
     lists, near, peaks = 8 * rows.entries, 4 * near_entries(rows), 8 * tiling.row_peaks * rows.count
-    fixed, vectors = fixed_bytes(work, parts, tiling.row_peaks), 40 * work.rows + 4 * work.nodes
+    fixed, vectors = fixed_bytes(work, parts, tiling.row_peaks), 80 * work.rows + 32 * work.nodes
 
     def stage(name: str, tasks: int, peak: int, scratch: int, read: float) -> StageCost:
+        # The rates are of jobs in two parts, whose tasks hold all the lists.
+        again = (read + tasks * vectors) * max(0, 1 - 2 / parts)
         if name in _ROWS_COUNTED and lists > room:
-            # Each batch of nodes reads all the lists again.
-            read += lists * _ROWS_COUNTED[name] * 8 * (rows.paths + rows.entries) / max(room, 1)
-        read += tasks * vectors
-        seconds = RATES[name].seconds(rows) + _TASK * tasks + _READ * read
-        return StageCost(name, tasks, peak, scratch + vectors, int(read) + scratch, seconds)
+            again += lists * _ROWS_COUNTED[name] * _batches(rows, room)
+        shared, serial = RATES[name].seconds(sizes(work))
+        traffic = int(max(read, again)) + scratch
+        return StageCost(
+            name, tasks, peak, scratch + vectors, traffic, shared + _READ * again, serial
+        )
 
     # The whole graph's degrees and hashes, and the temporaries of one chunk or band of its rows.
     chunk = 40 * min(work.entries, 1 << 20) if work.stored_as_lists else 512 * work.nodes
-    listing = 56 * work.stored_nodes + chunk + 40 * work.rows + 2 * lists // parts
+    listing = 56 * max(work.nodes, work.stored_nodes) + chunk + 40 * work.rows + 2 * lists // parts
     covering = min(parts, work.radii)
     return [
-        stage("gram", 3 * parts, listing, lists, (parts + 1) * lists),
+        stage("gram", 3 * parts + 1, listing, lists, (parts + 1) * lists),
         stage(
             "neighbors",
             2 * parts,

@@ -8,7 +8,7 @@ the symmetric matrix that is searched.
 import numpy as np
 
 from dgraphon.common import Array, ceil_div
-from dgraphon.planning.workload import StageCost
+from dgraphon.planning.workload import Rates, StageCost
 
 # A block of rows holds this many links, where a row counts for so many more.
 BLOCK_LINKS, _ROW_LINKS = 1 << 20, 16
@@ -30,9 +30,13 @@ KEPT_BYTES = 64 << 20
 _PANELS = {16: 1_310_720, 8: 10_485_760}
 # Each task that works block by block also reads vectors of all nodes, so there are few of them.
 _BLOCK_TASKS, _TASK_LINKS = 8, 1 << 25
-# Core-seconds, from the benchmarks in docs/performance.md: per link and per byte of bits, for one
-# product with a panel; per node and round of products; and per node of the skeleton.
-_LINK, _BYTE, _NODE, _SKELETON = 5e-9, 1.5e-9, 0.8e-6, 40e-6
+# What a task holds for each node, besides its columns.
+_NODE_BYTES = 36
+# For each of the `sizes`.
+RATES = {
+    "lists": Rates((0, 0, 3e-6, 4e-7), (0.1, 7e-5, 2e-6, 1e-7)),
+    "bits": Rates((0, 0, 3e-5, 7e-10), (0.1, 3e-5, 0, 0)),
+}
 
 
 def is_dense(nodes: int, links: int) -> bool:
@@ -70,30 +74,43 @@ def product_budget(nodes: int, dense: bool) -> int:
     return max(6, min(16, 5 * 10**8 // nodes**2)) if dense else 30
 
 
+def _symmetric(nodes: int, links: int, directed: bool) -> tuple[int, int, bool]:
+    """The matrix of a stored graph of so many rows and ones, and whether it is dense."""
+    return (3 * nodes, 2 * links, False) if directed else (nodes, links, is_dense(nodes, links))
+
+
+def sizes(nodes: int, links: int, directed: bool) -> tuple[str, tuple[float, ...]]:
+    """Which rates apply to a stored graph, and what its time follows."""
+    nodes, links, dense = _symmetric(nodes, links, directed)
+    if dense:
+        products = product_budget(nodes, dense) * nodes**2
+        return "bits", (1, min(nodes, CLOUD_POINTS), nodes, products)
+    # Narrower panels take more passes over the links, though each is a little quicker.
+    passes = (16 / panel_width(nodes)) ** 0.5
+    return "lists", (1, min(nodes, SKELETON_NODES // 2), nodes, links * passes)
+
+
 def structure_cost(nodes: int, links: int, directed: bool = False) -> StageCost:
     """For a stored graph of so many rows and ones. `WIDE / panel_width` tasks run at once."""
-    nodes, links = (3 * nodes, 2 * links) if directed else (nodes, links)
-    dense, width = not directed and is_dense(nodes, links), panel_width(nodes)
-    panel, products = 4 * width * nodes, product_budget(nodes, dense) * WIDE // width
-    rounds = 2 + product_budget(nodes, dense) // 6
+    kind, units = sizes(nodes, links, directed)
+    nodes, links, dense = _symmetric(nodes, links, directed)
+    width, budget = panel_width(nodes), product_budget(nodes, dense)
+    panel, products, rounds = 4 * width * nodes, budget * WIDE // width, 2 + budget // 6
     if dense:
-        stored, blocks = nodes**2 // 8, ceil_div(nodes, DENSE_BLOCK_ROWS)
+        stored, blocks = nodes**2 // 8, min(ceil_div(nodes, DENSE_BLOCK_ROWS), block_tasks(0))
         block = 3 * min(stored, DENSE_BLOCK_ROWS * nodes // 8) + 8 * min(links, 4_000_000)
-        shape, seconds = 4000 * min(nodes, CLOUD_POINTS), products * stored * _BYTE
+        shape = 4000 * min(nodes, CLOUD_POINTS)
     else:
-        stored, blocks = 4 * links + 8 * nodes, ceil_div(links + _ROW_LINKS * nodes, BLOCK_LINKS)
-        block = 40 * min(links + _ROW_LINKS * nodes, BLOCK_LINKS)
-        skeleton = min(nodes, SKELETON_NODES)
-        shape = 1400 * skeleton + 50 * min(links, SKELETON_LINKS)
-        shape = (
-            max(shape, block + 12 * max(links // CONTRACTIONS, min(links, LEAST_CONTRACTED)))
-            + 8 * stored_dimensions(nodes) * nodes
-        )
-        seconds = products * links * _LINK / 2 + _SKELETON * skeleton
-    kept = min(2 * stored, KEPT_BYTES)
-    peak = max(2 * panel + kept + block, shape) + 40 * nodes
+        stored, weight = 4 * links + 8 * nodes, links + _ROW_LINKS * nodes
+        blocks = min(ceil_div(weight, BLOCK_LINKS), block_tasks(links))
+        block = 40 * min(weight, BLOCK_LINKS)
+        walking = 1400 * min(nodes, SKELETON_NODES) + 50 * min(links, SKELETON_LINKS)
+        merging = block + 24 * max(links // CONTRACTIONS, min(links, LEAST_CONTRACTED))
+        shape = max(walking + 16 * stored_dimensions(nodes) * nodes, merging)
+    kept = 2 * stored if stored <= KEPT_BYTES else 0
+    peak = max(2 * panel + min(kept, KEPT_BYTES) + block, shape) + _NODE_BYTES * nodes
     fields = 2 * 4 * WIDE * nodes
-    traffic = rounds * (1 + WIDE // width) * fields + stored * (products if stored > kept else 12)
-    tasks = rounds * (WIDE // width + blocks) + 4 * blocks
-    seconds += rounds * nodes * _NODE + 1e-3 * tasks
-    return StageCost("structure", tasks, peak, 3 * stored + 2 * fields, traffic, seconds)
+    traffic = rounds * (1 + WIDE // width) * fields + stored * (12 if kept else products)
+    tasks = rounds * (WIDE // width + blocks) + 5 * blocks
+    scratch = 3 * stored + 2 * fields
+    return StageCost("structure", tasks, peak, scratch, traffic, *RATES[kind].seconds(units))

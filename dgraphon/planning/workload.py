@@ -74,6 +74,17 @@ class Machines:
         return self.usable_bytes // self.threads
 
 
+class Rates(NamedTuple):
+    """Seconds for each unit of some sizes. `python benchmarks/planner_fit.py` refits all rates."""
+
+    shared: tuple[float, ...]  # between the cores
+    serial: tuple[float, ...]
+
+    def seconds(self, sizes: tuple[float, ...]) -> tuple[float, float]:
+        shared, serial = (sum(r * x for r, x in zip(rates, sizes, strict=True)) for rates in self)
+        return shared, serial
+
+
 @dataclass(frozen=True)
 class StageCost:
     name: str
