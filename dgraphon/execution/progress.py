@@ -11,7 +11,7 @@ from typing import Any
 
 from dgraphon.execution.compiling import compiling
 from dgraphon.execution.forecast import Forecast, Step
-from dgraphon.storage.lock import repeating
+from dgraphon.storage.repeating import repeating
 
 log = logging.getLogger("dgraphon")
 # What users read, by the start of a phase's or a step's name. The first that matches counts.

@@ -16,7 +16,7 @@ from dgraphon.execution.progress import phase, title
 from dgraphon.execution.repair import repairing
 from dgraphon.planning.tiling import Tiling
 from dgraphon.storage.graph import GraphStore
-from dgraphon.storage.lock import repeating
+from dgraphon.storage.repeating import repeating
 from dgraphon.storage.scratch import Arrays, LostWorkError, Scratch
 
 log = logging.getLogger("dgraphon")

@@ -98,7 +98,8 @@ def pivot_columns(task: Task) -> Array:
 
 def choose_pivots(degrees: Array) -> Array:
     """Hubs, whose columns vary most, and nodes from all over; repeated if there are too few."""
-    hubs = np.argsort(-degrees, kind="stable")[: int(np.sum(degrees > 4 * degrees.mean()))]
+    hubs = np.flatnonzero(degrees > 4 * degrees.mean())
+    hubs = hubs[np.argsort(-degrees[hubs], kind="stable")]
     others = np.random.default_rng(0).permutation(len(degrees))[:PIVOTS]
     return np.resize(np.concatenate([hubs[: 3 * PIVOTS // 4], others]), PIVOTS)
 

@@ -93,9 +93,7 @@ def gram_block(graph: GraphStore, rows: Array, columns: Array, run: Mapper | Non
     stretches = row_tasks(graph, len(rows)) if run else [slice(None)]
     grid = product(stretches, batches(len(columns), batch_size(graph)))
     parts = [((down, across), rows[down], columns[across]) for down, across in grid]
-    for (place, *_), block in (run or serial)(
-        partial(_multiply, graph), parts, "common neighbours"
-    ):
+    for (place, *_), block in (run or serial)(partial(_multiply, graph), parts, "gram-block"):
         out[place] = block
     return out.take(row_at, axis=0).take(column_at, axis=1)
 

@@ -11,7 +11,7 @@ import re
 import threading
 import time
 import uuid
-from collections.abc import Callable, Iterator
+from collections.abc import Iterator
 from pathlib import Path
 
 import psutil
@@ -19,6 +19,7 @@ import psutil
 from dgraphon.errors import DgraphonError, InputError
 from dgraphon.storage.disk import FULL, provided, tidying
 from dgraphon.storage.folder import PARTIAL, Folder
+from dgraphon.storage.repeating import repeating
 
 log = logging.getLogger("dgraphon")
 LOCK = "dgraphon.lock"
@@ -31,25 +32,6 @@ class BusyError(InputError):
 
 def _busy(folder: Folder) -> BusyError:
     return BusyError(f"Another dgraphon is writing to {folder}. Wait for it, or write elsewhere.")
-
-
-@contextlib.contextmanager
-def repeating(action: Callable[[], object], seconds: float) -> Iterator[None]:
-    """Call `action` in the background. A store that fails once may answer the next time."""
-    stop = threading.Event()
-
-    def repeat() -> None:
-        while not stop.wait(seconds):
-            with contextlib.suppress(OSError, DgraphonError):
-                action()
-
-    thread = threading.Thread(target=repeat, daemon=True)
-    thread.start()
-    try:
-        yield
-    finally:
-        stop.set()
-        thread.join(seconds)
 
 
 def _identity(pid: int) -> str:

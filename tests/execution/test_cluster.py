@@ -275,3 +275,13 @@ def test_a_lazy_matrix_is_computed_by_the_workers(start, client, graph, monkeypa
     monkeypatch.setattr("dgraphon.storage.chunks.read_checked", None)
     assert client.compute(lazy.mean(axis=1)).result() == pytest.approx(wanted)
     assert client.compute(result.graph.to_dask().sum()).result() == 2 * graph.n_edges
+
+
+def test_packings_and_lower_bounds_are_computed_by_the_workers(start, client, graph, monkeypatch):
+    alone = dg.analyze(graph)
+    wanted = dg.packing_test(alone, radius=0.05).witnesses, alone.lower_bounds
+    start()
+    result = dg.analyze(graph, client=client)
+    monkeypatch.setattr("dgraphon.storage.graph.GraphStore.bits", None)
+    assert dg.packing_test(result, radius=0.05).witnesses.tolist() == wanted[0].tolist()
+    assert result.lower_bounds.tolist() == wanted[1].tolist()
