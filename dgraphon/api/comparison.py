@@ -71,6 +71,7 @@ class Comparison:
 
         `status` is kept, new or gone. `score` is −log10 of the chance that a fresh draw changes a
         kept node so much. It is NaN where the nodes could not be tested, and the summary says why.
+        After a drift, it is who changed over all of it.
         """
         import pandas as pd
 

@@ -63,9 +63,10 @@ def _over_time(rows: Sequence[Row], measure: str, *columns: str) -> Chart:
 
 def _curves(rows: Sequence[Row], labels: dict[int, str]) -> Chart:
     colours = [_AGES[k] for k in np.linspace(0, len(_AGES) - 1, len(labels), dtype=int)]
+    curves = [rows[k]["curve"] for k in labels]
     lines = [
-        Line(label, *(np.array(rows[k]["curve"][key]) for key in ("radii", "balls")), colour, "")
-        for (k, label), colour in zip(labels.items(), colours, strict=True)
+        Line(label, np.array(curve["radii"]), np.array(curve["balls"]), colour, marker="")
+        for label, curve, colour in zip(labels.values(), curves, colours, strict=True)
     ]
     radii, top = np.concatenate([line.x for line in lines]), max(line.y.max() for line in lines)
     across = Axis("radius ε", radii.min() / 1.1, radii.max() * 1.1, log=True)

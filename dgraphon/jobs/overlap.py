@@ -108,7 +108,8 @@ class Overlap:
 
     @cached_property
     def tested(self) -> Tested:
-        noise, rng = Noise.of(*self.both.degrees, slack=self._slack), np.random.default_rng(0)
+        before, after = self.both.degrees
+        noise, rng = Noise.of(before, after, self._slack), np.random.default_rng(0)
         rings = list(find_rings(Turnover(self.both, self._folder), noise, rng))
         scorer = nodes.Scorer(self.blocks.sum(axis=0), np.bincount(self.cells), noise)
         surprises = self._surprises(scorer, [ring.scores for ring in rings], rng)

@@ -17,6 +17,8 @@ from dgraphon.inference.latent import Latent
 
 GROUP_COUNT = "number of groups"
 _LEAST_REPEATS = 3
+# Of either count of groups, so that two counts that never vary differ by ±0.5.
+_COUNT_ERROR = 0.35
 
 
 class Reading(NamedTuple):
@@ -84,7 +86,7 @@ def _groups(part: Reading, whole: Reading) -> _Value | None:
     lost = part.n_groups == 1 < whole.n_groups
     if lost or "resolved" in (part.latent.verdict, whole.latent.verdict):
         return None
-    return _Value(part.n_groups, 0.35, part.more_groups)
+    return _Value(part.n_groups, _COUNT_ERROR, part.more_groups)
 
 
 _MEASURES: dict[str, Callable[[Reading, Reading], _Value | None]] = {

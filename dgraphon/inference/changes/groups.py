@@ -93,7 +93,7 @@ def among_kept(cells: Cells, noise: Noise) -> Events:
     ring = np.logical_or.outer(*[moved.diagonal()] * 2) & _is_steady(old, new, noise)
     merged, split = (_alike(cells, noise, run, variance) & ~ring for run in (0, 1))
     events = Events(_merges(cells, merged), _splits(cells, split), [])
-    told = (merged | split).any(axis=0) | (merged | split).any(axis=1)
+    told = np.isin(np.arange(len(old)), np.argwhere(merged | split))
     for g, h in sorted(np.argwhere(moved & ~told & ~told[:, None]), key=lambda at: -found[*at]):
         where = f"within a group of {cells.sizes[g]:,}"
         if g != h:
@@ -184,10 +184,9 @@ def lone_groups(labels: Array, lone: Array, what: str) -> list[str]:
     sizes, missing = (np.bincount(labels + 1, weights)[1:] for weights in (None, lone))
     elsewhere = (missing.sum() - missing + 1) / (sizes.sum() - sizes + 1)
     found = (missing >= LEAST_GROUP) & (missing >= tuned.PARTLY * sizes)
-    found &= (
-        evidence(sizes - missing, missing, elsewhere / (1.001 - elsewhere), 2)
-        > tuned.BLOCK_EVIDENCE
-    )
+    # At more than twice the odds of a node elsewhere.
+    odds = elsewhere / (1.001 - elsewhere)
+    found &= evidence(sizes - missing, missing, odds, 2) > tuned.BLOCK_EVIDENCE
     return [
         f"group {g} is {'partly ' * int(missing[g] < _MOSTLY * sizes[g])}{what}, with "
         f"{missing[g]:,.0f} of its {sizes[g]:,} nodes"
