@@ -25,7 +25,7 @@ from dgraphon.jobs.overlap import Run
 
 SOURCE = Path(thresholds.__file__)
 NAMES = re.findall(r"^(\w+) =", SOURCE.read_text("utf-8"), re.MULTILINE)
-SLOW = NAMES[NAMES.index("CLEAR_HUB_SPREAD") :]
+SLOW = NAMES[NAMES.index("FAINT_MARGIN") :]
 STEP, MOST_STEPS, NEIGHBOURS = 1.3, 3, 0.25
 # The targets allow 1 false alarm in 100, and 5 misses. To reassure falsely is worse than to miss.
 QUIET_LOSS = {"changed": 5, "cannot tell": 0.02, "no change": 0}
@@ -60,7 +60,7 @@ def refit(name, pairs):
     def total(steps):
         setattr(thresholds, name, value(steps))
         for _, overlap in pairs if name in SLOW else ():
-            vars(overlap).pop("tested", None)
+            vars(overlap).pop("own_cells" if name == "FAINT_MARGIN" else "tested", None)
         return sum(loss(*pair) for pair in pairs)
 
     def cost(steps):

@@ -12,7 +12,7 @@ from dgraphon.inference.changes import thresholds as tuned
 from dgraphon.inference.changes.counts import Noise
 from dgraphon.inference.changes.rings import find_rings
 from dgraphon.jobs.questions import on_threads
-from dgraphon.jobs.structure import find_groups
+from dgraphon.jobs.structure import divide, find_groups
 from dgraphon.results.findings import Findings
 from dgraphon.stages.alignment import Alignment, links_among, store_rows
 from dgraphon.stages.cell_links import CellCounter
@@ -25,11 +25,15 @@ class Run(NamedTuple):
     findings: Findings
     graph: GraphStore | None  # None when it is gone
 
-    def labels(self) -> Array:
-        """The groups of all the graph's nodes: −1 off the analysed side."""
+    def labels(self, faint: bool = False) -> Array:
+        """Each node's group, or −1 off the analysed side. One more may be `faint`."""
         labels, side = np.full(self.findings.n_nodes, -1), self.findings.side
-        if self.findings.structure is not None:
-            labels[side.start : side.stop] = self.findings.structure.groups
+        if (found := self.findings.structure) is not None:
+            groups, k = found.groups, found.n_groups + 1
+            hinted = np.sum(found.strengths > 1 - tuned.FAINT_MARGIN) >= found.n_groups
+            if faint and hinted and not found.more_groups and k <= len(found.landmarks):
+                groups = divide(found.landmarks, found.nearest_landmarks, k)
+            labels[side.start : side.stop] = groups
         return labels
 
 
@@ -99,7 +103,7 @@ class Overlap:
         """For each run that has groups: those as cells, and their blocks."""
         found = {}
         for k, run in enumerate(self.runs):
-            if (labels := run.labels()[self.kept[k]]).max() > 0:
+            if (labels := run.labels(faint=True)[self.kept[k]]).max() > 0:
                 # A run has no groups for the far side of a two-sided graph.
                 far = labels.max() + 1 + self.cells if run.findings.shape.n_left else 0
                 cells = np.unique(np.where(labels < 0, far, labels), return_inverse=True)[1]

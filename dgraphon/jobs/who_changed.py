@@ -114,8 +114,10 @@ def _events(overlap: Overlap) -> list[str]:
         seen = groups.among_kept(_cells(overlap, overlap.cells, blocks), noise)
     if said := [*said, *itertools.chain(*seen)]:
         return said
-    own = {run: _cells(overlap, *found) for run, found in overlap.own_cells.items()}
-    return [text for run, cells in own.items() for text in groups.among_own(cells, noise, run)]
+    for run, own in overlap.own_cells.items():
+        alone = 1 - overlap.both.common / overlap.both.degrees[run].sum()
+        said += groups.among_own(_cells(overlap, *own), noise, run, alone)
+    return said
 
 
 def _cells(overlap: Overlap, cells: Array, blocks: Array) -> groups.Cells:

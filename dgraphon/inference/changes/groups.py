@@ -107,13 +107,13 @@ def among_kept(cells: Cells, noise: Noise) -> Events:
     return events
 
 
-def among_own(cells: Cells, noise: Noise, run: int) -> list[str]:
+def among_own(cells: Cells, noise: Noise, run: int, alone: float) -> list[str]:
     """The same for cells that are one run's groups. The union halves, and may lose, a contrast.
 
     Only a contrast that this run has and the other lacks can be seen, and only if fitting the
-    groups to this run's luck cannot have made it.
+    groups to this run's luck cannot have made it. Luck lies in the share of edges that it has `alone`.
     """
-    least = tuned.FITTED_DIFFERENCE * np.add.outer(cells.sizes, cells.sizes)
+    least = tuned.FITTED_DIFFERENCE * alone * np.add.outer(cells.sizes, cells.sizes)
     alike = _alike(cells, noise, run, _variance(cells, noise), least)
     return (_splits if run else _merges)(cells, alike)
 

@@ -55,8 +55,10 @@ UNRESOLVED_DEVIATIONS = 3.5
 # The steps by which the radius at which blocks become one may move.
 BLOCK_END_STEPS = 2.5
 
-# The thresholds below act before the nodes are scored, so each trial of them is slower.
+# The thresholds below act while the edges are read, so each trial of them is slower.
 
+# A mode that falls less than this short of the noise may be a group, which the other run can tell.
+FAINT_MARGIN = 0.07
 # From a few hubs, a smaller excess of variance is not to be believed.
 CLEAR_HUB_SPREAD = 2.5
 # The part of the false discovery rate that goes to changes other than moves.
