@@ -37,6 +37,13 @@ PHASES = ("structure", "gram", "neighbors", "cover")
 DENSE_SAMPLE = 64
 # A machine may be so much slower than the planner's.
 SLOWNESS = (0.6, 1, 1.7, 3)
+# The first and third limits keep a job that runs as planned within 3%, whatever suits the others.
+FORECAST_LIMITS = {
+    "_UNSEEN": (0.01, 0.05),
+    "_UNSEEN_LATE": (0.03, 10),
+    "_TRUST_SHARE": (0.1, 10),
+    "_TRUST_SECONDS": (0.03, 10),
+}
 
 
 def lattice(side):
@@ -55,6 +62,7 @@ FITTED = {
     "blocks": lambda: draw("degree-blocks", 200_000),
     "hyperbolic": lambda: draw("hyperbolic", 200_000),
     "power law": lambda: draw("power-law", 100_000, exponent=2.6, mean_degree=4),
+    "users and items": lambda: users_and_items(30_000),
     "small dense plane": lambda: draw("geometric", 1500, latent_dim=2),
     "dense blocks": lambda: draw("blocks", 6000, blocks=5),
     "dense plane": lambda: draw("geometric", 20_000, latent_dim=2),
@@ -67,7 +75,8 @@ OTHERS = {
     "blocks of low degree": lambda: draw("degree-blocks", 200_000, exponent=4, mean_degree=6),
     "power law of degree 10": lambda: draw("power-law", 50_000, exponent=2.5, mean_degree=10),
     "random of degree 45": lambda: draw("erdos-renyi", 30_000, p=0.0015),
-    "users and items": lambda: users_and_items(30_000),
+    "users of many items": lambda: users_and_items(60_000, 20_000),
+    "line": lambda: draw("sparse-geometric", 150_000, latent_dim=1, mean_degree=40),
     "dense cube": lambda: draw("gaussian", 10_000, latent_dim=3),
 }
 
@@ -140,13 +149,14 @@ def fit(sizes, spent):
     scaled, whole = sizes / sizes.max(axis=0), spent @ [1 / CORES, 1]
 
     def rates(target):
-        # Least squares of ratios would favour guessing low, so each round weighs by the last guess.
-        guess = whole
-        for _ in range(20):
-            weights = 1 / np.sqrt(guess * whole)
-            found = scipy.optimize.nnls(scaled * weights[:, None], target * weights)[0]
-            guess = np.maximum(whole + scaled @ found - target, whole / 10)
-        return found / sizes.max(axis=0)
+        def errors(found):
+            return np.log((scaled @ found + rest) / (target + rest))
+
+        # An error counts as far as it shows in the phase, or in a tenth of a second.
+        rest = whole - target + 0.1
+        start = np.full(scaled.shape[1], np.median(target) + 0.01)
+        found = scipy.optimize.least_squares(errors, start, bounds=(0, np.inf), method="dogbox").x
+        return found * (found > 1e-3) / sizes.max(axis=0)
 
     pair = CORES * rates(spent[:, 0] / CORES), rates(spent[:, 1])
     return Rates(*(tuple(float(f"{rate:.2g}") for rate in some) for some in pair))
@@ -203,9 +213,9 @@ def refit_forecast(jobs):
         vars(forecast).update(zip(names, np.exp(logarithms), strict=True))
         return np.mean([forecast_error(*job, slow) for job in jobs for slow in SLOWNESS])
 
-    names = "_UNSEEN", "_UNSEEN_LATE", "_TRUST_SHARE", "_TRUST_SECONDS"
-    start = np.log([vars(forecast)[name] for name in names])
-    before, bounds = error(start), [(np.log(0.01), np.log(10))] * len(names)
+    names, bounds = list(FORECAST_LIMITS), np.log(list(FORECAST_LIMITS.values()))
+    start = np.log([vars(forecast)[name] for name in names]).clip(*bounds.T)
+    before = error(start)
     best = scipy.optimize.minimize(
         error, start, method="Powell", bounds=bounds, options={"xtol": 0.1, "ftol": 0.01}
     )

@@ -10,13 +10,14 @@ from dataclasses import dataclass
 from dgraphon.common import round_up
 
 # Steps that end their phase, so that their pace tells all that is left of it.
-_LAST_STEPS = ("gram-tiles", "gram-columns", "neighbors-1-search")
+_LAST_STEPS = ("gram-tiles", "gram-columns", "neighbors-1-search", "cover-profile")
+# `python benchmarks/planner_fit.py` refits the numbers below.
 # Any other step may have more behind it: this share of the time that its phase has taken, and this
 # share of the time by which it has overrun.
-_UNSEEN, _UNSEEN_LATE = 0.05, 0.3
+_UNSEEN, _UNSEEN_LATE = 0.047, 0.54
 # The plan counts as this much evidence that the machines keep to it: a share of the job, and some
 # seconds that starting up may take.
-_TRUST_SHARE, _TRUST_SECONDS = 0.1, 3.0
+_TRUST_SHARE, _TRUST_SECONDS = 0.11, 0.52
 
 
 @dataclass

@@ -9,9 +9,17 @@ from dgraphon.planning.workload import Machines, Rates, Rows, StageCost, Workloa
 
 # For each of the `sizes`.
 RATES = {
-    "gram": Rates((0, 3e-07, 5e-08, 0, 0, 0), (0, 0, 0, 0, 0, 0)),
-    "neighbors": Rates((0, 1.3e-06, 2e-07, 3.9e-09, 2e-08, 4e-8), (0, 0, 0, 0, 0, 0)),
-    "cover": Rates((0, 0, 4.6e-07, 2e-09, 1e-08, 1e-8), (0, 0, 0, 0, 0, 0)),
+    "gram": Rates(
+        shared=(0, 2.7e-07, 4e-08, 0, 3e-10, 0, 0), serial=(0.0046, 3.4e-07, 7.2e-09, 0, 0, 0, 0)
+    ),
+    "neighbors": Rates(
+        shared=(0, 9.7e-07, 2.5e-07, 2.2e-09, 0, 1.5e-08, 1.5e-07),
+        serial=(0, 2.7e-08, 4.3e-09, 0, 0, 1e-10, 1.6e-08),
+    ),
+    "cover": Rates(
+        shared=(0, 0, 3.2e-07, 3.5e-10, 8e-09, 6.3e-09, 0),
+        serial=(0.17, 0, 4.5e-08, 0, 0, 4.4e-10, 0),
+    ),
 }
 _READ = 0.5e-9  # core-seconds for a byte of scratch
 # Bytes that a task holds for each node, twin set aside and column, besides the lists.
@@ -26,10 +34,11 @@ _PATHS_PER_PEAK = 16
 
 
 def sizes(work: Workload) -> tuple[float, ...]:
-    """What the time follows. A hub's paths cost more where its neighbours outgrow the cache."""
+    """What the time follows. Scattered paths cost more, most of all a hub's in a large graph."""
     rows = work.distinct
-    far = rows.hub_paths * (rows.count / 1e6) ** 0.5
-    return 1, rows.count, rows.entries, rows.paths, rows.hub_paths, far
+    far = rows.hub_paths * (min(rows.count, work.nodes) / 1e6) ** 0.5
+    scattered = work.scatter * rows.paths, work.scatter * far
+    return 1, rows.count, rows.entries, rows.paths, rows.hub_paths, *scattered
 
 
 def near_entries(rows: Rows) -> int:
@@ -70,13 +79,13 @@ def sparse_tiling(work: Workload, machines: Machines, chunk_size: int | None, bu
     return Tiling(work.rows, "uint32", True, ceil_div(work.rows, parts), parts, held, peaks)
 
 
-def _batches(rows: Rows, room: int) -> float:
+def _batches(work: Workload, room: int) -> float:
     """In one pass over the rows of G, if the lists do not fit in `room` bytes. Each reads them all.
 
-    A random graph takes as many as its paths fill, and one with a geometry as many as its entries.
-    The planner cannot tell which it has, and goes between them.
+    Scattered nodes share no columns, and the others most of theirs.
     """
-    return float(12 * (rows.entries * (rows.paths + rows.entries)) ** 0.5 / max(room, 1))
+    rows = work.distinct
+    return 12 * (rows.entries + work.scatter * rows.paths) / max(room, 1)
 
 
 def sparse_costs(work: Workload, tiling: Tiling) -> list[StageCost]:
@@ -88,7 +97,7 @@ def sparse_costs(work: Workload, tiling: Tiling) -> list[StageCost]:
         # The rates are of jobs in two parts, whose tasks hold all the lists.
         again = (read + tasks * vectors) * max(0, 1 - 2 / parts)
         if name in _ROWS_COUNTED and lists > room:
-            again += lists * _ROWS_COUNTED[name] * _batches(rows, room)
+            again += lists * _ROWS_COUNTED[name] * _batches(work, room)
         shared, serial = RATES[name].seconds(sizes(work))
         traffic = int(max(read, again)) + scratch
         return StageCost(

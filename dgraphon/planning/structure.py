@@ -34,8 +34,8 @@ _BLOCK_TASKS, _TASK_LINKS = 8, 1 << 25
 _NODE_BYTES = 36
 # For each of the `sizes`.
 RATES = {
-    "lists": Rates((0, 0, 3e-6, 4e-7), (0.1, 7e-5, 2e-6, 1e-7)),
-    "bits": Rates((0, 0, 3e-5, 7e-10), (0.1, 3e-5, 0, 0)),
+    "lists": Rates(shared=(0, 0, 6.3e-06, 1.3e-07), serial=(0.32, 0, 2.5e-06, 5.8e-08)),
+    "bits": Rates(shared=(0, 0, 2.4e-05, 2.8e-10), serial=(0.13, 0, 0, 0)),
 }
 
 
@@ -87,7 +87,7 @@ def sizes(nodes: int, links: int, directed: bool) -> tuple[str, tuple[float, ...
         return "bits", (1, min(nodes, CLOUD_POINTS), nodes, products)
     # Narrower panels take more passes over the links, though each is a little quicker.
     passes = (16 / panel_width(nodes)) ** 0.5
-    return "lists", (1, min(nodes, SKELETON_NODES // 2), nodes, links * passes)
+    return "lists", (1, min(nodes, SKELETON_NODES), nodes, links * passes)
 
 
 def structure_cost(nodes: int, links: int, directed: bool = False) -> StageCost:

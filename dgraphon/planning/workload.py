@@ -35,6 +35,7 @@ class Workload:
     stored_as_lists: bool = False
     radii: int = 48
     whole: WholeGraph | None = None  # None if that search is no part of the job
+    scatter: float = 1.0  # the share of nodes whose paths of two edges seldom meet
 
     @classmethod
     def of_density(cls, n: int, rows: int, density: float) -> "Workload":

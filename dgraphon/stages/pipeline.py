@@ -19,6 +19,7 @@ from dgraphon.stages.selection import Selection
 from dgraphon.stages.sparse import cover as sparse_cover
 from dgraphon.stages.sparse import neighbors as sparse_neighbors
 from dgraphon.stages.sparse.lists import list_paths
+from dgraphon.stages.sparse.scatter import measure_scatter
 from dgraphon.storage.graph import GraphStore
 
 _MANY_TWINS = 32
@@ -54,6 +55,7 @@ def workload(
         distinct=Rows(len(kept), int(degrees[kept].sum()), paths, hub_paths),
         stored_as_lists=graph.layout == "lists",
         radii=Workload.radii + extra_radii,
+        scatter=measure_scatter(graph, selection.rows, paths),
         whole=whole if structure else None,
     )
 

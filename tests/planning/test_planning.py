@@ -49,6 +49,16 @@ def test_sparse_graphs_take_the_sparse_path():
     assert dense.scratch_bytes < 3 * 100_000**2
 
 
+def test_hubs_among_scattered_neighbours_are_planned_to_take_longer(monkeypatch):
+    monkeypatch.setattr("dgraphon.stages.sparse.scatter._FEWEST_PATHS", 0)
+    plane, blocks = (
+        dg.plan(dg.sample_graph(model, 10_000)) for model in ("sparse-geometric", "degree-blocks")
+    )
+    assert plane.work.scatter < 0.1 and blocks.work.scatter > 0.8
+    local = dataclasses.replace(blocks, work=dataclasses.replace(blocks.work, scatter=0))
+    assert blocks.exact_seconds > local.exact_seconds
+
+
 def test_jobs_that_cannot_fit_are_refused_with_a_remedy():
     large = {"nodes": 10_000_000, "density": 2e-6, "workers": 2, "memory_limit": "2GB"}
     with pytest.raises(dg.ResourceError, match=r"--sample \d+") as refusal:
