@@ -1,6 +1,5 @@
 """Results as data frames, and data frames as CSV or Parquet files."""
 
-import csv
 import io
 import logging
 import re
@@ -8,6 +7,8 @@ from typing import Any
 
 import numpy as np
 import pandas as pd
+import pyarrow as pa
+import pyarrow.csv
 
 from dgraphon.common import Array
 from dgraphon.errors import InputError
@@ -84,8 +85,10 @@ def _csv(table: pd.DataFrame) -> bytes:
             "Parquet keeps them as they are.",
             changed,
         )
-    text: str = table.assign(**safe).to_csv(index=False, quoting=csv.QUOTE_NONNUMERIC)
-    return text.encode()
+    # Arrow writes ten times as fast as pandas, but would spell True as true.
+    cells = _as_text(table.assign(**safe), "object", "bool")
+    pyarrow.csv.write_csv(pa.Table.from_pandas(cells, preserve_index=False), buffer := io.BytesIO())
+    return buffer.getvalue()
 
 
 def _inert(value: Any) -> Any:
@@ -94,7 +97,9 @@ def _inert(value: Any) -> Any:
 
 
 def _parquet(table: pd.DataFrame) -> bytes:
-    loose = [name for name, kind in table.dtypes.items() if pd.api.types.is_object_dtype(kind)]
-    buffer = io.BytesIO()
-    table.astype(dict.fromkeys(loose, "string")).to_parquet(buffer, index=False)
+    _as_text(table, "object").to_parquet(buffer := io.BytesIO(), index=False)
     return buffer.getvalue()
+
+
+def _as_text(table: pd.DataFrame, *dtypes: str) -> pd.DataFrame:
+    return table.astype({name: "string" for name, kind in table.dtypes.items() if kind in dtypes})
