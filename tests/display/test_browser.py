@@ -101,3 +101,16 @@ def test_a_large_map_draws_a_sample_and_finds_every_node(visit, tmp_path):
     tab.wait_for_selector("#shown:has-text('sample')")
     tab.click("summary:has-text('groups')")
     tab.wait_for_selector("#group-links .main-svg")
+
+
+def test_the_page_of_nights_draws_each_measure(visit, tmp_path):
+    places = [tmp_path / "monday", tmp_path / "<b>$x$&amp;%{x}"]
+    for place, side in zip(places, (8, 12), strict=True):
+        dg.analyze(nx.convert_node_labels_to_integers(nx.grid_2d_graph(side, side)), output=place)
+    (path := tmp_path / "nights.html").write_text(dg.compare(places).page(), encoding="utf-8")
+    tab = visit(path, 360)
+    assert tab.inner_text("h1").startswith("Changed: size")
+    assert places[1].name in tab.inner_text("summary") and not tab.locator("b").count()
+    assert tab.locator(".chart.js-plotly-plot").count() == tab.locator(".chart").count() >= 4
+    band, nodes = tab.evaluate("document.getElementById('chart-0').data")
+    assert (band["name"], nodes["y"]) == ("changed", [64, 144])
