@@ -32,8 +32,8 @@ class Plan:
 
     @property
     def stages(self) -> list[StageCost]:
-        whole = self.work.whole
-        structure = [structure_cost(self.work.stored_nodes, *whole)] if whole else []
+        whole, threads = self.work.whole, self.machines.threads
+        structure = [structure_cost(self.work.stored_nodes, *whole, threads)] if whole else []
         return structure + self.exact_stages
 
     @property
@@ -51,10 +51,10 @@ class Plan:
 
     def _at_once(self, stage: StageCost) -> int:
         """Tasks in one process. No step of the sparse path has more tasks than parts."""
-        is_limited = self.tiling.sparse and stage.name != "structure"
-        return (
-            min(self.machines.threads, self.tiling.parts) if is_limited else self.machines.threads
-        )
+        if stage.name == "structure":
+            return 1
+        threads = self.machines.threads
+        return min(threads, self.tiling.parts) if self.tiling.sparse else threads
 
     def task_memory(self, stages: list[StageCost]) -> int:
         """The most that the tasks of these stages hold in one process."""

@@ -90,8 +90,11 @@ def sizes(nodes: int, links: int, directed: bool) -> tuple[str, tuple[float, ...
     return "lists", (1, min(nodes, SKELETON_NODES), nodes, links * passes)
 
 
-def structure_cost(nodes: int, links: int, directed: bool = False) -> StageCost:
-    """For a stored graph of so many rows and ones. `WIDE / panel_width` tasks run at once."""
+def structure_cost(nodes: int, links: int, directed: bool, threads: int) -> StageCost:
+    """For a stored graph of so many rows and ones.
+
+    Its steps have different numbers of tasks, so `task_bytes` is for all `threads` of a process.
+    """
     kind, units = sizes(nodes, links, directed)
     nodes, links, dense = _symmetric(nodes, links, directed)
     width, budget = panel_width(nodes), product_budget(nodes, dense)
@@ -99,16 +102,19 @@ def structure_cost(nodes: int, links: int, directed: bool = False) -> StageCost:
     if dense:
         stored, blocks = nodes**2 // 8, min(ceil_div(nodes, DENSE_BLOCK_ROWS), block_tasks(0))
         block = 3 * min(stored, DENSE_BLOCK_ROWS * nodes // 8) + 8 * min(links, 4_000_000)
-        shape = 4000 * min(nodes, CLOUD_POINTS)
+        alone, merging = 4000 * min(nodes, CLOUD_POINTS), 0
     else:
         stored, weight = 4 * links + 8 * nodes, links + _ROW_LINKS * nodes
         blocks = min(ceil_div(weight, BLOCK_LINKS), block_tasks(links))
         block = 40 * min(weight, BLOCK_LINKS)
         walking = 1400 * min(nodes, SKELETON_NODES) + 50 * min(links, SKELETON_LINKS)
         merging = block + 24 * max(links // CONTRACTIONS, min(links, LEAST_CONTRACTED))
-        shape = max(walking + 16 * stored_dimensions(nodes) * nodes, merging)
-    kept = 2 * stored if stored <= KEPT_BYTES else 0
-    peak = max(2 * panel + min(kept, KEPT_BYTES) + block, shape) + _NODE_BYTES * nodes
+        alone = walking + 16 * stored_dimensions(nodes) * nodes
+    kept = stored if stored <= KEPT_BYTES else 0
+    merges = min(CONTRACTIONS, ceil_div(links, LEAST_CONTRACTED))
+    filtering = 2 * panel + kept + block
+    steps = (WIDE // width, filtering), (blocks, block), (merges, merging), (1, alone)
+    peak = max(min(threads, tasks) * (held + _NODE_BYTES * nodes) for tasks, held in steps)
     fields = 2 * 4 * WIDE * nodes
     traffic = rounds * (1 + WIDE // width) * fields + stored * (12 if kept else products)
     tasks = rounds * (WIDE // width + blocks) + 5 * blocks

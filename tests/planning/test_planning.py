@@ -59,6 +59,12 @@ def test_hubs_among_scattered_neighbours_are_planned_to_take_longer(monkeypatch)
     assert blocks.exact_seconds > local.exact_seconds
 
 
+def test_threads_without_a_task_of_the_structure_need_no_memory():
+    work = Workload.of_density(1_000_000, 1000, 2e-5)
+    assert make_plan(work, Machines(1, 2, 10**9)).fits
+    assert make_plan(work, Machines(1, 64, 8 * 10**9)).fits
+
+
 def test_jobs_that_cannot_fit_are_refused_with_a_remedy():
     large = {"nodes": 10_000_000, "density": 2e-6, "workers": 2, "memory_limit": "2GB"}
     with pytest.raises(dg.ResourceError, match=r"--sample \d+") as refusal:
