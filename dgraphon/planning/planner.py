@@ -9,7 +9,7 @@ from dgraphon.planning.dense_tiling import dense_tiling
 from dgraphon.planning.sparse_costs import sparse_costs, sparse_tiling
 from dgraphon.planning.structure import WIDE, panel_width, structure_cost
 from dgraphon.planning.tiling import Tiling
-from dgraphon.planning.workload import PROCESS_BYTES, Machines, StageCost, Workload
+from dgraphon.planning.workload import PROCESS_BYTES, USABLE_SHARE, Machines, StageCost, Workload
 
 # Markers and near lists pack a node into 24 bits, and markers and peaks a count.
 MAX_ROWS = 16_000_000
@@ -93,13 +93,21 @@ class Plan:
 
     def fitting_sample(self, free: int | None = None) -> int | None:
         """A round sample that fits the memory and `free` bytes of scratch; a quick one, if any."""
+
+        def of_sample(rows: int) -> Plan:
+            return _best_plan(self.work.sampled(rows), self.machines, None, self.gram_rate)
+
+        if self.work.rows <= _LEAST_SAMPLE:
+            return None
         rows, found = min(self.work.rows - 1, MAX_ROWS), None
+        # Any sample has the whole graph to read, which no smaller one would spare.
+        quick = max(LONG_SECONDS / 2, 1.5 * of_sample(_LEAST_SAMPLE).exact_seconds)
         while rows >= _LEAST_SAMPLE:
             rows = int(str(rows)[:2].ljust(len(str(rows)), "0"))
-            plan = _best_plan(self.work.sampled(rows), self.machines, None, self.gram_rate)
+            plan = of_sample(rows)
             if plan.fits and (free is None or plan.scratch_bytes <= free):
                 found = rows
-                if plan.exact_seconds <= LONG_SECONDS / 2:
+                if plan.exact_seconds <= quick:
                     break
             rows = int(0.85 * rows)
         return found
@@ -137,7 +145,7 @@ def make_plan(
         )
     if plan.fits:
         return plan
-    needed = (PROCESS_BYTES + plan.task_memory(plan.stages)) / 0.7
+    needed = (PROCESS_BYTES + plan.task_memory(plan.stages)) / USABLE_SHARE
     raise ResourceError(
         f"The job needs about {format_bytes(needed)} for each process of {machines.threads} "
         f"thread(s), and has {format_bytes(machines.memory)}. Raise --memory-limit, "

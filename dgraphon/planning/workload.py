@@ -5,6 +5,8 @@ from typing import NamedTuple
 
 # Python with numpy, numba, Dask and the compiled kernels.
 PROCESS_BYTES = 200 * 2**20
+# Dask spills at 70% of a worker's limit, and pauses it at 80%.
+USABLE_SHARE = 0.7
 
 
 @dataclass(frozen=True)
@@ -67,8 +69,8 @@ class Machines:
 
     @property
     def usable_bytes(self) -> int:
-        """For the tasks of one worker. Dask spills at 70% of its limit, and pauses at 80%."""
-        return int(0.7 * self.memory - PROCESS_BYTES)
+        """For the tasks of one worker."""
+        return int(USABLE_SHARE * self.memory - PROCESS_BYTES)
 
     @property
     def task_bytes(self) -> int:
