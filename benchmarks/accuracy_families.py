@@ -1,14 +1,14 @@
 """Families of graphons whose Minkowski dimension is known.
 
 A kernel with a jump has twice the dimension of its space, and a smooth one that dimension.
-`calibrate.py` fits the constants on FITTED alone.
+`calibrate.py` fits the constants on FITTED alone, and judges each term on CHECKED.
 """
 
 import math
 
 import numpy as np
 from scipy.spatial.distance import cdist
-from scipy.special import expit
+from scipy.special import expit, softmax
 
 from dgraphon.models import Model, make_model
 
@@ -70,6 +70,10 @@ def dirichlet(alpha, parts):
     return dot_product(lambda rng, n: rng.dirichlet([alpha] * parts, n), parts - 1, 1)
 
 
+def softened(parts, spread):
+    return lambda rng, n: softmax(spread * rng.normal(size=(n, parts)), axis=1)
+
+
 def sphere(dimension):
     def latent(rng, n):
         points = rng.normal(size=(n, dimension + 1))
@@ -97,6 +101,16 @@ def clumps(count, spread):
 def swiss_roll(rng, n):
     angle = rng.uniform(1.5 * np.pi, 4.5 * np.pi, n)
     return np.c_[angle * np.cos(angle), angle * np.sin(angle), rng.uniform(0, 30, n)] / 10
+
+
+def tailed(share):
+    """The unit square, with this share of the points on a line that leaves it."""
+
+    def latent(rng, n):
+        points = rng.random((n, 2))
+        return np.where(rng.random((n, 1)) < share, points * [2, 0] + [1, 0.5], points)
+
+    return latent
 
 
 def quadrant(rng, n):
@@ -184,6 +198,10 @@ FITTED = REFERENCE | {
     "Geometric, torus of 4 to 10 dimensions": [
         named("geometric", latent_dim=d, torus=True) for d in (4, 6, 10)
     ],
+    "Geometric, uneven cloud of 4 to 6 dimensions": [
+        sharp_at_density(beta(*shape, d), d, 0.2)
+        for d, shape in [(4, (1, 1.5)), (5, (0.8, 0.8)), (5, (1.5, 1.5)), (6, (1, 1.5))]
+    ],
     "Gaussian, cube of 4 to 12 dimensions": [
         smooth(unit_cube(d), d, sigma) for d, sigma in [(4, 0.3), (6, 0.45), (12, 0.8)]
     ],
@@ -191,6 +209,12 @@ FITTED = REFERENCE | {
     "Dot product, mass near the corners": [
         dot_product(beta(0.3, 0.3, 2), 2, 1 / 2),
         dot_product(beta(0.2, 0.4, 4), 4, 1 / 4),
+        dot_product(beta(0.1, 0.1, 3), 3, 1 / 3),
+        dot_product(beta(0.6, 0.6, 3), 3, 1 / 3),
+    ],
+    "Dot product, softmax": [
+        dot_product(softened(parts, spread), parts - 1, 1)
+        for parts, spread in [(3, 1.5), (4, 1.5), (4, 2.5), (6, 2), (8, 4)]
     ],
     "Exponential kernel": [radial(unit_cube(d), d, lambda r: np.exp(-4 * r)) for d in (1, 2)],
     "Node weights times a kernel": [
@@ -198,18 +222,37 @@ FITTED = REFERENCE | {
         weighted(smooth(LINE, 1, 0.15), 0.3),
         weighted(smooth(SQUARE, 2, 0.25), 0.4),
     ],
+    "Thin box": [
+        sharp(cube(2, 0.2), 2, 0.25),
+        sharp(cube(1, 1, 0.3), 3, 0.3),
+        smooth(cube(1, 0.2), 2, 0.12),
+        smooth(cube(1, 1, 0.4), 3, 0.2),
+    ],
+    "Steep ramp": [
+        radial(unit_cube(d), d, lambda r, width=width: np.clip(0.5 + (0.3 - r) / width, 0, 1))
+        for d, width in [(1, 0.05), (2, 0.25), (2, 0.08), (3, 0.2), (2, 0.14), (2, 0.04)]
+    ],
+    "Kernel on a background": [
+        radial(LINE, 1, lambda r: 0.3 + 0.6 * np.exp(-30 * r**2)),
+        radial(SQUARE, 2, lambda r: 0.2 + 0.7 * np.exp(-12 * r**2)),
+        radial(unit_cube(3), 3, lambda r: 0.95 - 0.9 * np.exp(-6 * r**2)),
+        radial(unit_cube(3), 6, lambda r: r > 0.6),
+    ],
     "Threshold": [on_line(lambda x, y: x + y > 1, 2), on_line(lambda x, y: x * y > 0.3, 2)],
     "Rank one, uneven weights": [
         rank_one(lambda rng, n: rng.beta(2, 2, n)),
         rank_one(lambda rng, n: rng.random(n) ** 2),
     ],
 }
-HELD_OUT = {
+CHECKED = {
     "Geometric, cube of 5 to 100 dimensions": [
         sharp_at_density(unit_cube(d), d, 0.2) for d in (5, 8, 20, 100)
     ],
     "Geometric, sphere of 5 or 8 dimensions": [sharp_at_density(sphere(d), d, 0.2) for d in (5, 8)],
-    "Dirichlet mixtures": [dirichlet(0.1, 8), dirichlet(0.3, 5), dirichlet(1, 3)],
+    "Dirichlet mixtures": [
+        dirichlet(*setting)
+        for setting in [(0.1, 8), (0.3, 5), (1, 3), (0.05, 4), (0.2, 3), (0.5, 4), (0.5, 6)]
+    ],
     "Minimum and maximum": [
         on_line(np.minimum, 1),
         on_line(lambda x, y: 1 - np.maximum(x, y) ** 2, 1),
@@ -231,8 +274,21 @@ HELD_OUT = {
     "Geometric with random edges": [
         radial(unit_cube(d), 2 * d, lambda r: 0.1 + 0.7 * (r < 0.25)) for d in (1, 2)
     ],
+    "Strip narrower than the kernel": [sharp(cube(1, w), 2, 0.15) for w in (0.14, 0.12, 0.1)],
+    "Steep logistic kernel": [
+        radial(unit_cube(d), d, lambda r, k=k: expit(k * (0.3 - r)))
+        for d, k in [(1, 60), (2, 25), (2, 60), (2, 150)]
+    ],
+    "Heavy-tailed degrees": [
+        named("power-law", mean_degree=150),
+        Model(lambda x, y: expit(x[:, None] + y), lambda rng, n: rng.normal(size=n), dimension=1),
+        weighted(sharp(SQUARE, 2, 0.3), 0.2),
+    ],
+    "A square with a tail": [sharp(tailed(0.6), 2, 0.2), smooth(tailed(0.4), 2, 0.15)],
     "Square kernel": [
         Model(lambda x, y: cdist(x, y, "chebyshev") < 0.25, unit_cube(d), dimension=2 * d)
         for d in (2, 3)
     ],
 }
+# The families whose regions differ in dimension.
+MIXED = {"Line beside a square", "Noisy line beside a square", "A square with a tail"}

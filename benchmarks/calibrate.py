@@ -1,142 +1,256 @@
-"""Refit the constants of the dimension, and rewrite dgraphon/inference/constants.py.
+"""Fit the constants of the dimension, and rewrite dgraphon/inference/constants.py.
 
-    python benchmarks/calibrate.py            # refit, starting from the present values
-    python benchmarks/calibrate.py --ablate   # what the loss becomes without each term
+    python benchmarks/calibrate.py            # fit, from the starting values below
+    python benchmarks/calibrate.py --ablate   # what the CHECKED families lose without each term
 
-The fit sees the families of `accuracy_families.FITTED` alone. It minimises the log loss of the
-true dimension under each graph's value and error, then sets the intervals so that each
-family and each size is covered.
-Drawing the graphs takes about 8 minutes the first time, and the fit about 2.
+The fit sees `accuracy_families.FITTED` and the block models alone. Values and errors minimise a log
+loss; limits minimise the price of the verdicts. On one core the fit takes about 2 minutes, and
+drawing the graphs 4 more the first time.
 """
 
-import dataclasses
 import re
 import sys
+from dataclasses import replace
 from pathlib import Path
 
+import accuracy_blocks
 import accuracy_families as families
 import numpy as np
 from accuracy_graphs import LARGE, SIZES, cases
 from scipy.optimize import least_squares
 
 from dgraphon.inference import constants as module
+from dgraphon.inference.blocks import find_blocks
 from dgraphon.inference.constants import CONSTANTS
-from dgraphon.inference.neighborhoods import Neighborhoods
-from dgraphon.inference.readings import Evidence, read
-from dgraphon.inference.smoothing import Pool
-from dgraphon.inference.verdict import obstacle, too_little
+from dgraphon.inference.scaling import fit_scaling
+from dgraphon.inference.verdict import decide, read
 
-SOURCE = Path(module.__file__)
-FITTED = re.findall(r"(\w+): float", SOURCE.read_text("utf-8").partition("# End of fitted")[0])
-TERMS = [name for name in FITTED if name not in ("error_unseen", "interval_width")]
-UNSEEN = (0.0, 0.15, 0.3, 0.45)
+# Fitted by least squares, from these values. Without a term, its constant is 0.
+LADDERS = {
+    "bias_boundary": 1.0,
+    "spread_boundary": 1.5,
+    "spread_saturation": 0.5,
+    "scatter_reach": 2.0,
+    "scatter_blur": 0.5,
+    "drift": 0.06,
+    "bend_penalty": 2.0,
+    "exact_odds": 4.0,
+}
+DOUBTS = {"error_angles": 0.05, "error_dissent": 0.5}
+# Chosen among these values, from the middle one. The first sets no limit.
+STEP_LIMITS = {"min_signal": (0, 0.5, 0.75, 1, 1.5), "min_growth": (0, 1.5, 2, 3, 4)}
+VERDICT_LIMITS = {
+    "line_directions": (1, 1.3, 1.4, 1.5, 1.6),
+    "error_crowding": (0, 0.25, 0.5, 0.75, 1),
+    "parts_errors": (0, 1, 1.5, 2, 3),
+    "max_dissent": (99, 2.5, 2, 1.75, 1.5),
+    "max_error": (1, 0.13, 0.12, 0.11, 0.1),
+    "bound_share": (1, 0.9, 0.8, 0.7, 0.6),
+}
+BLOCK_LIMITS = {
+    "min_drop": (1, 1.15, 1.3, 1.5, 2),
+    "max_between": (1, 0.1, 0.05, 0.02, 0.01),
+    "max_stray_edges": (1, 0.3, 0.2, 0.15, 0.1),
+}
+LIMITS = STEP_LIMITS | VERDICT_LIMITS | BLOCK_LIMITS
+
+# What each outcome costs, against 0 for no answer.
+PRICES = {"right": -1, "outside": 2, "false": 15, "true bound": -0.3}
+# Limits whose costs differ by less are equally good.
+TIE = 1.5
 # Errors have heavier tails than a Gaussian: those of Student's t with this many degrees.
-FREEDOM = 6
-# Aim above the nominal 90%, since families that the fit has not seen do worse.
-COVERAGE, GROUP_COVERAGE = 0.985, 0.9
-# The reference models at full size have a target of their own.
-REFERENCE_WEIGHT = 2.5
-BIAS_PRIOR = 0.3
+FREEDOM = 5
+# The loss does not reward errors far below the first, and no fit counts as one with the second.
+LEAST_ERROR, NO_FIT = 0.002, 0.5
+# Above the nominal 90%, since families that the fit has not seen do worse.
+COVERAGE = 0.96
+# The reference models have targets of their own at 2,000 and 10,000 nodes.
+REFERENCE_WEIGHT = 2
+SMALL = 500
 
 
-def training():
-    return [
-        *cases(families.FITTED, (400, *SIZES, LARGE), [0]),
-        *cases(families.REFERENCE, (2000, LARGE), [1, 2]),
-    ]
+class Graphs:
+    """Simulated graphs with their evidence. The fits of the ladders are the slow part."""
+
+    def __init__(self, chosen):
+        found = [(case, case.evidence()) for case in chosen]
+        self.cases, self.evidence = zip(*(pair for pair in found if pair[1]), strict=True)
+        self.truths = [case.model.dimension for case in self.cases]
+        self.stakes = [REFERENCE_WEIGHT if _is_reference(case) else 1 for case in self.cases]
+        # No constant helps where the dimension is 0, or far too high for the graph.
+        truths, nodes = np.array(self.truths), [case.nodes for case in self.cases]
+        self.weights = np.where((truths > 0) & (truths < np.log2(nodes)), self.stakes, 0)
+
+    def fits(self, constants):
+        return [[fit_scaling(part, constants) for part in parts] for parts in self.evidence]
+
+    def residuals(self, estimates):
+        """Of (value, error) pairs. Their squares sum to twice the log loss."""
+        rows = zip(estimates, self.truths, self.weights, strict=True)
+        miss, error, weight = np.array(
+            [(np.log(e[0] / t), e[1], w) if e and w else (NO_FIT, NO_FIT, w) for e, t, w in rows]
+        ).T
+        misfit = np.sign(miss) * np.sqrt((FREEDOM + 1) * np.log1p((miss / error) ** 2 / FREEDOM))
+        return (np.sqrt(weight) * [misfit, np.sqrt(2 * np.log1p(error / LEAST_ERROR))]).ravel()
+
+    def of_ladders(self, constants):
+        """The residuals of the ladders alone, where the graph has one dimension throughout."""
+        fits = [
+            fit_scaling(parts[0], constants)
+            if weight and case.family not in families.MIXED
+            else None
+            for case, parts, weight in zip(self.cases, self.evidence, self.weights, strict=True)
+        ]
+        return self.residuals([fit and (fit.value, fit.error) for fit in fits])
+
+    def of_readings(self, fits, constants):
+        readings = [read(own, constants) for own in fits]
+        return self.residuals([one and (one.fit.value, one.error) for one in readings])
+
+    def values(self, fits, constants):
+        """The miss of each value that is given, in errors."""
+        found = [decide(read(own, constants), constants).reading for own in fits]
+        pairs = zip(found, self.truths, strict=True)
+        return [abs(np.log(one.fit.value / t)) / one.error for one, t in pairs if one and t]
+
+    def price(self, fits, constants):
+        found = [decide(read(own, constants), constants) for own in fits]
+        prices = [price(*pair, constants) for pair in zip(found, self.cases, strict=True)]
+        return np.dot(prices, self.stakes)
 
 
-def gather(chosen):
-    """(case, evidence, distinct nodes) of the graphs that have one dimension throughout."""
-    for case in chosen:
-        profile = case.profile()
-        pool = Pool.of(profile) if len(profile.counts) else None
-        if "beside" not in case.family and not too_little(profile, pool):
-            evidence = Evidence.of(pool, Neighborhoods.of(pool), np.arange(len(pool.counts)))
-            yield case, evidence, len(profile.sizes)
+def _is_reference(case):
+    return case.family in families.REFERENCE and case.nodes in (2000, LARGE)
 
 
-def answerable(graphs):
-    """Leave out graphs so far from getting a value that they would only steer the fit."""
-    lenient = dataclasses.replace(CONSTANTS, max_error=2 * CONSTANTS.max_error)
-    return [g for g in graphs if read(g[1]) and not obstacle(read(g[1]), g[2], lenient)]
+def price(found, case, constants):
+    truth = case.model.dimension
+    if found.reading is None:
+        return PRICES["true bound" if found.at_least <= truth else "false"] if found.at_least else 0
+    low, high = found.reading.interval(constants)
+    if abs(found.reading.fit.value - truth) > (constants.max_miss - 1) * truth:
+        return PRICES["false"]
+    is_mixed = case.family in families.MIXED
+    is_right = low <= truth <= high and is_mixed == bool(found.reading.simpler)
+    return PRICES["right" if is_right else "outside"]
 
 
-def misses(graphs, constants):
-    """For each graph, the miss in errors, and the error."""
-    fits = [read(evidence, constants).fit for _, evidence, _ in graphs]
-    logs = np.log([fit.value / g[0].model.dimension for fit, g in zip(fits, graphs, strict=True)])
-    errors = np.array([fit.error for fit in fits])
-    return logs / errors, errors
+def loss(residuals):
+    return residuals @ residuals / 2
 
 
-def residuals(graphs, constants):
-    """Their squares sum to twice the log loss."""
-    z, errors = misses(graphs, constants)
-    heavy = [case.family in families.REFERENCE and case.nodes == LARGE for case, _, _ in graphs]
-    misfit = np.sign(z) * np.sqrt((FREEDOM + 1) * np.log1p(z**2 / FREEDOM))
-    terms = np.array([misfit, np.sqrt(2 * np.log(errors / constants.error_floor))])
-    return (terms * np.sqrt(np.where(heavy, REFERENCE_WEIGHT, 1))).ravel()
+def solve(constants, names, residuals, rounds=8):
+    def with_values(x):
+        return replace(constants, **dict(zip(names, map(float, x), strict=True)))
+
+    start = np.array([getattr(constants, name) for name in names])
+    found = least_squares(
+        lambda x: residuals(with_values(x)),
+        start,
+        bounds=(0, np.inf),
+        x_scale=np.abs(start) + 0.01,
+        diff_step=1e-3,
+        ftol=1e-4,
+        max_nfev=rounds,
+    )
+    return with_values(found.x.round(3))
 
 
-def refit(graphs):
-    # All but the biases and the odds are positive, and are fitted by their logs.
-    signed = [name.startswith(("bias", "exact")) for name in TERMS]
-
-    def with_values(x, digits=12):
-        values = np.where(signed, x, np.exp(x)).round(digits).tolist()
-        return dataclasses.replace(
-            CONSTANTS, error_unseen=0, **dict(zip(TERMS, values, strict=True))
-        )
-
-    now = np.array([getattr(CONSTANTS, name) for name in TERMS])
-    start = np.where(signed, now, np.log(np.abs(now) + 1e-3))
-    # The features are much alike, so each bias is held near zero unless the graphs insist.
-    held = np.array([name.startswith("bias") for name in TERMS]) / BIAS_PRIOR
-
-    def loss(x):
-        return np.append(residuals(graphs, with_values(x)), held * x)
-
-    found = least_squares(loss, start, max_nfev=12)
-    fitted = with_values(found.x, digits=3)
-    tried = [with_intervals(graphs, fitted, unseen) for unseen in UNSEEN]
-    return min(tried, key=lambda pair: pair[0])[1]
+def best_of(name, costs):
+    """The middle one of the values that are as good as the best."""
+    print(f"{name:24}", *(f"{v}: {c:.1f} " for v, c in zip(LIMITS[name], costs, strict=True)))
+    good = np.flatnonzero(np.array(costs) <= min(costs) + TIE)
+    return float(LIMITS[name][good[(len(good) - 1) // 2]])
 
 
-def with_intervals(graphs, constants, unseen):
-    """The width that gives the coverage, and by how much single families and sizes fall short."""
-    constants = dataclasses.replace(constants, error_unseen=unseen)
-    given = [g for g in graphs if not obstacle(read(g[1], constants), g[2], constants)]
-    z, errors = misses(given, constants)
-    width = float(np.quantile(np.abs(z), COVERAGE).round(3))
-    cost = width * errors.mean()
-    for field in ("family", "nodes"):
-        group = np.unique([getattr(g[0], field) for g in given], return_inverse=True)[1]
-        held = np.bincount(group, np.abs(z) <= width) / np.bincount(group)
-        cost += np.maximum(GROUP_COVERAGE - held, 0).sum()
-    return cost, dataclasses.replace(constants, interval_width=width)
+def choose(constants, limits, cost):
+    for name, values in limits.items():
+        costs = [cost(replace(constants, **{name: value})) for value in values]
+        constants = replace(constants, **{name: best_of(name, costs)})
+    return constants
+
+
+def count_of(pool, constants):
+    blocks = find_blocks(*pool, constants)
+    return blocks.count if blocks and blocks.inside != "structure" else None
+
+
+def fit_blocks(constants):
+    """Each limit is varied alone, so that a graph is loaded once."""
+    costs = {name: np.zeros(len(values)) for name, values in BLOCK_LIMITS.items()}
+    spaces = cases(families.FITTED, [SMALL], [0])
+    for case in cases(accuracy_blocks.FAMILIES, [SMALL, 1000], [0]) + spaces:
+        pool, truth = case.pool(), case.blocks()
+        for name, values in BLOCK_LIMITS.items():
+            counts = (count_of(pool, replace(constants, **{name: value})) for value in values)
+            costs[name] += [PRICES["right" if k == truth else "false"] if k else 0 for k in counts]
+    return replace(constants, **{name: best_of(name, own) for name, own in costs.items()})
+
+
+def with_width(graphs, fits, constants):
+    width = np.quantile(graphs.values(fits, constants), COVERAGE)
+    return replace(constants, interval_width=round(float(width), 3))
+
+
+def training(constants):
+    """The spaces, and the block models whose blocks are not found."""
+    models = cases(accuracy_blocks.FAMILIES, [SMALL, 1000], [0])
+    return Graphs(
+        cases(families.FITTED, [SMALL, *SIZES], [0])
+        + cases([*families.REFERENCE, "Hölder"], [LARGE], [0])
+        + cases(families.REFERENCE, [2000, LARGE], [1])
+        + [case for case in models if not count_of(case.pool(), constants)]
+    )
+
+
+def fit():
+    middles = {name: values[len(values) // 2] for name, values in LIMITS.items()}
+    constants = fit_blocks(replace(CONSTANTS, **LADDERS, **DOUBTS, **middles))
+    graphs = training(constants)
+    constants = choose(constants, STEP_LIMITS, lambda c: loss(graphs.of_ladders(c)))
+    constants = solve(constants, LADDERS, graphs.of_ladders)
+    fits = graphs.fits(constants)
+    # Doubts and limits depend on each other.
+    for _ in range(2):
+        constants = solve(constants, DOUBTS, lambda c: graphs.of_readings(fits, c))
+        constants = with_width(graphs, fits, constants)
+        constants = choose(constants, VERDICT_LIMITS, lambda c: graphs.price(fits, c))
+    return with_width(graphs, fits, constants)
 
 
 def rewrite(constants):
-    text = SOURCE.read_text("utf-8")
-    for name in FITTED:
+    source = Path(module.__file__)
+    text = source.read_text("utf-8")
+    for name in re.findall(r"(\w+): float", text.partition("# End of fitted")[0]):
+        assert name in {*LADDERS, *DOUBTS, *LIMITS, "interval_width"}, f"{name} is not fitted"
         print(f"{name}: {getattr(CONSTANTS, name)} -> {getattr(constants, name)}")
         text = re.sub(rf"\b({name}: float = )\S+", rf"\g<1>{getattr(constants, name)}", text)
-    SOURCE.write_text(text, "utf-8")
+    source.write_text(text, "utf-8")
 
 
-def ablate(*sets):
-    """The rise in the log loss when a term is set to zero and the others stay."""
-    print(f"{'Term':20}{'Fitted':>10}{'Held out':>10}")
-    for name in FITTED[:-1]:
-        pair = CONSTANTS, dataclasses.replace(CONSTANTS, **{name: 0.0})
-        losses = [[np.sum(residuals(graphs, c) ** 2) / 2 for c in pair] for graphs in sets]
-        print(f"{name:20}" + "".join(f"{without - full:10.1f}" for full, without in losses))
+def ablate():
+    """Take each term out, refit its group, and see what that costs on the CHECKED families."""
+    fitted, checked = training(CONSTANTS), Graphs(cases(families.CHECKED, [SMALL, *SIZES], [0]))
+    own_fits = fitted.fits(CONSTANTS)
+
+    def scores(constants):
+        fits = checked.fits(constants)
+        return np.array(
+            [loss(checked.of_readings(fits, constants)), checked.price(fits, constants)]
+        )
+
+    whole, limits = scores(CONSTANTS), STEP_LIMITS | VERDICT_LIMITS
+    print(f"{'Without':24}{'Log loss':>10}{'Price':>10}")
+    nothing = dict.fromkeys(LADDERS | DOUBTS, 0)
+    for name, value in (nothing | {name: values[0] for name, values in limits.items()}).items():
+        without = replace(CONSTANTS, **{name: value})
+        if name in LADDERS:
+            without = solve(without, [k for k in LADDERS if k != name], fitted.of_ladders, 3)
+        elif name in DOUBTS:
+            others = [k for k in DOUBTS if k != name]
+            without = solve(without, others, lambda c: fitted.of_readings(own_fits, c), 3)
+        print(f"{name:24}" + "".join(f"{rise:+10.1f}" for rise in scores(without) - whole))
 
 
 if __name__ == "__main__":
-    fitted_graphs = answerable(gather(training()))
-    if "--ablate" in sys.argv:
-        ablate(fitted_graphs, answerable(gather(cases(families.HELD_OUT, SIZES, [0]))))
-    else:
-        rewrite(refit(fitted_graphs))
+    ablate() if "--ablate" in sys.argv else rewrite(fit())

@@ -11,9 +11,15 @@ from dgraphon.inference.blocks import Blocks, find_blocks
 from dgraphon.inference.constants import CONSTANTS
 from dgraphon.inference.paper import find_plateau, least_rho
 from dgraphon.inference.smoothing import Pool
-from dgraphon.inference.verdict import Finding, judge
+from dgraphon.inference.verdict import Reading, judge
 from dgraphon.kernels.distance import to_radius
 from dgraphon.stages.profile import Profile
+
+_SMALL_CLUSTERS = (
+    "The nodes fall into {:,} separate clusters, but differ within them by more than chance. The "
+    "clusters are too small for a dimension of their own."
+)
+_INSIDE = {"stray edges": "have nearly the same neighbours", "noise": "differ only by chance"}
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -91,41 +97,47 @@ def estimate_dimension(
         # The density is at most rho, which the default of 1 says nothing about.
         dense_enough=profile.density >= needed or needed <= rho < 1,
     )
-    blocks = find_blocks(profile, pool)
+    clusters = find_blocks(profile, pool)
+    blocks = clusters if clusters and clusters.inside != "structure" else None
     # Hundreds of classes of twins can still trace out a space.
     if blocks and blocks.count < CONSTANTS.min_nodes:
         return _finite(base, profile, blocks, radii, covering_numbers)
+    if clusters and not blocks and len(profile.sizes) < clusters.count * CONSTANTS.min_nodes:
+        return replace(base, reason=_SMALL_CLUSTERS.format(clusters.count))
     found = judge(profile, pool, max_dimension)
-    if found.fit is None or pool is None:
+    if found.reading is None or pool is None:
         if blocks:
             return _finite(base, profile, blocks, radii, covering_numbers)
         return replace(base, reason=found.reason, low=found.at_least)
-    near, far = found.fit.distances
-    correlation = diagnostics.correlation_dimension(pool, max(near, floor), far, found.fit.is_exact)
-    distances, readings = found.fit.readings()
+    fit = found.reading.fit
+    (near, far), (distances, readings) = fit.distances(), fit.readings()
     base = replace(
         base,
-        correlation=correlation,
+        correlation=diagnostics.correlation_dimension(pool, max(near, floor), far, fit.is_exact),
         reading_radii=tuple(map(radius, distances)),
         readings=tuple(readings.round(2).tolist()),
     )
-    return _valued(base, found, (radius(near), radius(far)))
+    return _valued(base, found.reading, (radius(near), radius(far)))
 
 
-def _valued(base: Dimension, found: Finding, fit_range: tuple[float, float]) -> Dimension:
-    assert found.fit is not None
-    low, high = (round(end, 3) for end in found.fit.interval())
-    scales = f"between radii {fit_range[0]:.3g} and {fit_range[1]:.3g}"
+def _valued(base: Dimension, reading: Reading, fit_range: tuple[float, float]) -> Dimension:
+    low, high = (round(end, 3) for end in reading.interval())
+    value, radii = reading.fit.value, f"from radius {fit_range[0]:.3g} to {fit_range[1]:.3g}"
+    if reading.simpler:
+        finding = (
+            f"Regions differ in dimension, from about {reading.simpler:.1f} to {value:.1f}, so "
+            f"analyse them apart. The value is the highest, and holds {radii}."
+        )
+    else:
+        finding = f"The value holds {radii}, and a second way of measuring it agrees."
     return replace(
         base,
-        value=round(found.fit.value, 3),
+        value=round(value, 3),
         low=low,
         high=high,
-        verdict="mixed" if found.simpler else "resolved",
-        reason=f"Regions differ in dimension, from about {found.simpler:.1f} to "
-        f"{found.fit.value:.1f} {scales}; the value is the highest, so analyse the parts apart."
-        if found.simpler
-        else f"Distances follow one power law {scales}, and a second reading agrees.",
+        verdict="mixed" if reading.simpler else "resolved",
+        reason=f"{finding} Anything finer, such as small blocks or a thin extra direction, would "
+        "take more nodes to see.",
         resolution=fit_range[0],
         fit_range=fit_range,
     )
@@ -147,9 +159,9 @@ def _finite(
     beside = [f"{k:,} {kind} node{'s' * (k > 1)}" for kind, k in counts.items() if k]
     words = [
         "One block" if blocks.count == 1 else f"{blocks.count:,} blocks",
-        " of twins, give or take a few edges" if blocks.sharp else " with nothing but noise inside",
+        f", whose nodes {_INSIDE[blocks.inside]}",
         f", beside {' and '.join(beside)}" if beside else "",
-        f"; structure finer than radius {resolution:.3g} would take more nodes or edges to see.",
+        f"; a division finer than radius {resolution:.3g} would take more nodes or edges to see.",
         "" if widths.any() else " They lie too close for a cover to label them exactly.",
     ]
     return replace(

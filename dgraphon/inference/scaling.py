@@ -3,25 +3,32 @@
 The data are the logs of the ladder's steps, so a shift of D drops out and a change of scale is a
 constant. They are compared with `power_law.log_steps`. Every known departure from that ideal
 enters the covariance of the residuals, which gives each scale its weight and puts the systematic
-error in the posterior.
+error in the result.
 """
 
 import math
 from dataclasses import dataclass
+from typing import NamedTuple
 
 import numpy as np
 
 from dgraphon.common import Array
 from dgraphon.inference.constants import CONSTANTS, Constants
-from dgraphon.inference.ladders import RANKS, Steps
-from dgraphon.inference.power_law import DIMENSIONS, log_steps
+from dgraphon.inference.evidence import Part
+from dgraphon.inference.ladders import MIN_STEPS, Steps
+from dgraphon.inference.power_law import POWERS, RANKS, log_steps
 
-# Fractals ripple around their power law. The fit averages over the size of the ripple.
-RIPPLES = np.array([0.005, 0.03, 0.1, 0.3, 1.0])
-_LOGS = np.log(DIMENSIONS)
-# The standard deviation of the log scale, wide enough to leave it free.
-_ANY_SCALE = 5.0
-_READING_STEPS = 4  # two octaves of ranks
+# A ladder may bend for reasons of its own: a fractal ripples about its power law, and where a thin
+# direction or a soft edge comes into view, the power drifts. The fit averages over these cases of
+# (ripple, drift, rarity), so a ladder that bends is read at its finest steps, with a wider error.
+_RIPPLE, _DRIFT, _RARITY = np.array(
+    [
+        (0.005, 1, 0),
+        *((0.01 * 3**k, 1, k) for k in (1, 2, 3)),
+        *((0.005, 3**k, k) for k in (1, 2, 3)),
+    ]
+).T
+_ROUNDS = 3
 
 
 @dataclass(frozen=True)
@@ -29,87 +36,112 @@ class Scaling:
     """A dimension, with the standard error of its log.
 
     Attributes:
-        distances: The range of D that was fitted.
         is_exact: Whether the ladder starts where it must if W is 0 or 1.
-        detail: That of the smoothed ladder.
         steps: The better ladder.
+        finest: The least D at which any structure stands clear of noise.
     """
 
+    part: Part
     value: float
     error: float
-    distances: tuple[float, float]
     is_exact: bool
-    detail: float
     steps: Steps
-
-    def interval(self, constants: Constants = CONSTANTS) -> tuple[float, float]:
-        factor = math.exp(constants.interval_width * self.error)
-        return self.value / factor, self.value * factor
+    finest: float
 
     def readings(self) -> tuple[Array, Array]:
         """Values of D, and the dimension that the steps around each give alone, uncorrected."""
-        steps, kept = self.steps, self.steps.windows > 0
-        ideal, logs, at = log_steps()[steps.windows[kept]], steps.logs[kept], steps.distances[kept]
-        span = min(_READING_STEPS, len(logs) - 1)
-        misses = ideal[span:] - ideal[:-span] - (logs[span:] - logs[:-span])[:, None]
-        return (at[span:] + at[:-span]) / 2, DIMENSIONS[np.abs(misses).argmin(axis=1)]
+        steps, later = self.steps, self.steps.windows > 0
+        ranks, logs = np.log(RANKS[steps.windows[later]]), steps.logs[later]
+        power = 2 / self.value
+        misses, at = logs - log_steps(power)[steps.windows[later]], steps.distances[later]
+        span = min(MIN_STEPS, len(logs) - 1)
+        powers = power + (misses[span:] - misses[:-span]) / (ranks[span:] - ranks[:-span])
+        return (at[span:] + at[:-span]) / 2, 2 / np.clip(powers, *POWERS)
+
+    def distances(self) -> tuple[float, float]:
+        """The range of D in which the readings bear out the value."""
+        at, readings = self.readings()
+        agree = np.abs(np.log(readings / self.value)) < math.log(CONSTANTS.max_miss)
+        return self.finest, float(at[agree].max(initial=2 * self.finest))
 
 
-def fit_scaling(ladders: list[Steps], constants: Constants = CONSTANTS) -> Scaling | None:
-    """Fit the ladders of one set of probes; None when there are none."""
-    if not ladders:
+class _Fit(NamedTuple):
+    """For each case of bend."""
+
+    powers: Array
+    variances: Array
+    log_odds: Array
+
+
+def fit_scaling(part: Part, constants: Constants = CONSTANTS) -> Scaling | None:
+    """None when neither ladder has a range of scales."""
+    fits = [fit for steps in part.ladders if (fit := _fit_ladder(part, steps, constants))]
+    if not fits:
         return None
-    fits = np.array([_fit(steps, constants) for steps in ladders])
     # The two ladders share their data, so the better one all but decides.
-    weights = fits[:, 1] ** -4
-    log, error, exact = np.average(fits, axis=0, weights=weights).tolist()
-    best, is_exact = ladders[weights.argmax()], exact > 0.5
-    finest = np.argmax(is_exact | (best.blur <= max(0.5, best.blur.min())))
-    # Below the finest clear step the power law is an extrapolation.
-    error = math.hypot(error, constants.error_unseen * math.sqrt(best.share[finest]))
-    distances = float(best.distances[finest]), float(best.distances[-1])
-    return Scaling(math.exp(log), error, distances, is_exact, max(s.detail for s in ladders), best)
+    weights = np.array([fit.error for fit in fits]) ** -4
+    logs_and_errors = [(math.log(fit.value), fit.error) for fit in fits]
+    log, error = np.average(logs_and_errors, axis=0, weights=weights).tolist()
+    is_exact, finest = any(fit.is_exact for fit in fits), max(fit.finest for fit in fits)
+    return Scaling(part, math.exp(log), error, is_exact, fits[weights.argmax()].steps, finest)
 
 
-def _fit(steps: Steps, constants: Constants) -> tuple[float, float, float]:
-    """The log dimension, its error, and the probability that W is 0 or 1.
+def _fit_ladder(part: Part, steps: Steps, constants: Constants) -> Scaling | None:
+    if steps.is_direct:
+        # With noise, distances start at an unknown height and the first step says nothing.
+        first = int(steps.windows[0] == 0)
+    else:
+        first = int(np.sum(np.maximum.accumulate(steps.signal) < constants.min_signal))
+    # A ladder that barely grows is mostly noise, which would pass for a high dimension.
+    is_noise = steps.is_direct and steps.growth < constants.min_growth
+    if is_noise or len(steps.windows) - first < MIN_STEPS:
+        return None
+    fits = [_fit(part, steps, first, steps.blur, constants)]
+    if steps.windows[0] == 0:
+        exact = _fit(part, steps, 0, np.zeros_like(steps.blur), constants)
+        fits.append(exact._replace(log_odds=exact.log_odds + constants.exact_odds))
+    powers, variances, log_odds = np.concatenate(fits, axis=1)
+    odds = np.exp(log_odds - log_odds.max())
+    odds /= odds.sum()
+    power, is_exact = float(odds @ powers), odds[: len(_RARITY)].sum() < 0.5
+    error = math.sqrt(odds @ (variances + (powers - power) ** 2)) / power
+    # Two blocks are told apart once each stands clear of the noise.
+    clear = min(2 * CONSTANTS.test_errors, steps.signal.max() / 2)
+    finest = steps.distances[MIN_STEPS if is_exact else np.argmax(steps.signal >= clear)]
+    return Scaling(part, 2 / power, error, bool(is_exact), steps, float(finest))
 
-    With noise, distances start at an unknown height and the first step says nothing.
-    """
-    has_start = int(steps.windows[0] == 0)
-    logs = [_log_likelihood(steps, slice(has_start, None), steps.blur, constants)]
-    if has_start:
-        exact = _log_likelihood(steps, slice(None), np.zeros_like(steps.blur), constants)
-        logs.append(exact + constants.exact_odds)
-    likelihood = np.exp(np.maximum(logs - np.max(logs), -60)).sum(axis=1)
-    likelihood /= likelihood.sum()
-    posterior, noisy = likelihood.sum(axis=0), likelihood[0].sum()
-    mean = posterior @ _LOGS
-    spread = math.sqrt(posterior @ (_LOGS - mean) ** 2)
-    # With few nodes the first ranks span much of the space, and smoothing fits some noise.
-    few = constants.error_few * steps.share[0] / RANKS[steps.windows[0]]
-    return mean, math.hypot(spread, few, constants.error_floor), 1 - noisy
 
-
-def _log_likelihood(steps: Steps, used: slice, blur: Array, constants: Constants) -> Array:
-    """[ripple, dimension], under Gaussian residuals."""
-    c = constants
-    # The boundary of the space, distances that stop growing, and noise in the ranks.
-    bias = c.bias_share * steps.share + c.bias_edge * np.sqrt(steps.share)
-    bias += c.bias_saturation * steps.saturation + c.bias_blur * blur
+def _fit(part: Part, steps: Steps, first: int, blur: Array, constants: Constants) -> _Fit:
+    """Generalised least squares for the power, with a free scale, from the `first` step on."""
+    c, power = constants, steps.rough_power()
+    # A ball meets the boundary, or another density, as its radius nears that of the space.
+    boundary = steps.unevenness * steps.share ** (1 / (part.directions or max(1, 1 / power)))
+    logs = (steps.logs - c.bias_boundary * boundary)[first:]
     # Each row is one standard deviation of a departure that is smooth across the steps.
-    smooth = np.array(
-        [
-            c.spread_extent * steps.extent,
-            c.spread_reach * steps.reach**2,
-            c.spread_saturation * steps.saturation,
-        ]
-    )
-    covariance = smooth.T @ smooth + _ANY_SCALE**2 + steps.covariance
+    smooth = np.array([c.spread_boundary * boundary, c.spread_saturation * steps.saturation])
     # A step near the diameter, or one that is all noise, says nothing.
-    covariance += np.diag((c.scatter_reach * steps.reach**3) ** 2 + (c.scatter_blur * blur**3) ** 2)
-    variances, axes = np.linalg.eigh(covariance[used, used])
-    variances = variances + RIPPLES[:, None] ** 2
-    residuals = log_steps()[steps.windows[used]] - (steps.logs - bias)[used, None]
-    penalties = c.ripple_penalty * np.arange(len(RIPPLES)) + np.log(variances).sum(axis=1) / 2
-    return np.asarray(-0.5 / variances @ (axes.T @ residuals) ** 2 - penalties[:, None])
+    scatter = (c.scatter_reach * steps.reach**3) ** 2 + (c.scatter_blur * blur**3) ** 2
+    known = (steps.covariance + smooth.T @ smooth + np.diag(scatter))[first:, first:]
+    # At each step the power may change, and more so the more of the nodes the ball holds.
+    windows = steps.windows[first:]
+    ranks = np.log(RANKS[windows])
+    kinks = np.maximum(ranks[1:, None] - ranks[:-1], 0)
+    kinks = np.vstack([0 * kinks[0], kinks]) * np.sqrt(steps.share[first:-1] * np.diff(ranks))
+    covariances = known + np.multiply.outer((c.drift * power * _DRIFT) ** 2, kinks @ kinks.T)
+    covariances += np.multiply.outer(_RIPPLE**2, np.eye(len(logs)))
+    # Differences of neighbouring logs are free of the scale.
+    covariances = np.diff(np.diff(covariances, axis=1), axis=2)
+    precisions, log_sizes = np.linalg.inv(covariances), np.linalg.slogdet(covariances)[1]
+    for _ in range(_ROUNDS):
+        ideal = log_steps(power)[windows]
+        slopes = np.diff(log_steps(power * 1.01)[windows] - ideal) / (power * 0.01)
+        misses, weighted = np.diff(logs - ideal), precisions @ slopes
+        variances = 1 / (weighted @ slopes)
+        shifts = variances * (weighted @ misses)
+        misfits = precisions @ misses @ misses - shifts**2 / variances
+        log_odds = (np.log(variances) - log_sizes - misfits) / 2 - c.bend_penalty * _RARITY
+        powers = np.clip(power + shifts, *POWERS)
+        power, before = float(powers[log_odds.argmax()]), power
+        if abs(power / before - 1) < 0.05:
+            break
+    return _Fit(powers, variances, log_odds)

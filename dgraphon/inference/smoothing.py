@@ -11,10 +11,14 @@ import numpy as np
 
 from dgraphon.common import Array
 from dgraphon.inference.constants import CONSTANTS
+from dgraphon.stages.products import batches
 from dgraphon.stages.profile import Profile
 
 MAX_DIRECTIONS = 48
+# Entries of G worked on at once, so that they stay in the CPU's cache.
+BATCH = 1 << 16
 _SPARE_DIRECTIONS = 8
+_NOISE_ROWS = 256  # the probes are in random order, and so many give the size of the noise
 _LEAST_NOISE = 0.1  # keeps a node with no noise from outweighing the rest
 
 
@@ -36,7 +40,9 @@ class Pool:
         counts, degrees = profile.counts.astype(np.float32), profile.degrees.astype(np.float32)
         own = np.arange(len(counts))
         counts[own, own] = 0
-        levels = (counts / np.maximum(degrees[own, None], degrees)).max(axis=1, initial=0)
+        levels = np.empty(len(counts), np.float32)
+        for rows in batches(len(counts), BATCH // counts.shape[1]):
+            levels[rows] = (counts[rows] / np.maximum(degrees[rows, None], degrees)).max(axis=1)
         # In a large, sparse graph the nearest node is seldom in the pool.
         levels = np.maximum(levels, 1 - profile.ladders[:, 0] / degrees[own])
         counts[own, own] = levels * degrees[own]
@@ -47,11 +53,16 @@ class Pool:
         """Like q, but with no ties to break."""
         return self.counts.diagonal()
 
-    @property
+    @cached_property
     def twin_norms(self) -> Array:
         """The same, except that a node with a twin has all its edges in common with that."""
         probes = slice(len(self.counts))
         return np.where(self.profile.sizes[probes] > 1, self.profile.degrees[probes], self.norms)
+
+    @cached_property
+    def typical_common(self) -> int:
+        """The neighbours that a typical probe shares with the node most like it."""
+        return int(np.median(self.twin_norms))
 
     @property
     def edge_variances(self) -> Array:
@@ -71,11 +82,17 @@ class Pool:
         # Noisy nodes would else pass for directions. A node's noise is its degree less its norm.
         variances = self.profile.degrees[:probes] * (1 + _LEAST_NOISE - self.levels)
         scale = variances[:, None].astype(np.float32) ** -0.5
-        gram = scale * self.counts[:, :probes] * scale.T
+        gram = scale * self.counts[:, :probes]
+        gram *= scale.T
         values, axes, chance = leading_axes(gram, self.profile, MAX_DIRECTIONS, rounds=2)
-        kept = 1 + np.flatnonzero(values > CONSTANTS.direction_margin * chance).max(initial=0)
+        kept = 1 + np.flatnonzero(values > CONSTANTS.test_margin * chance).max(initial=0)
         lengths = np.sqrt(np.maximum(values[:kept], 1e-6))
         return np.asarray(self.counts.T @ (scale * axes[:, :kept] / lengths))
+
+    @cached_property
+    def lengths(self) -> Array:
+        """[pool], the squared lengths of `points`."""
+        return np.asarray(np.einsum("ij,ij->i", self.points, self.points))
 
     @property
     def is_complete(self) -> bool:
@@ -83,9 +100,8 @@ class Pool:
         return bool(self.points.shape[1] < MAX_DIRECTIONS)
 
     def shows(self, probes: Array) -> bool:
-        """Whether `points` place these probes. In a large, sparse graph they are too few for it."""
-        held = (self.points[probes] ** 2).sum(axis=1) / np.maximum(self.norms[probes], 1)
-        return bool(np.median(held) >= CONSTANTS.min_held)
+        """Whether `points` hold most of these probes' norms. In a large, sparse graph they don't."""
+        return bool(np.mean(2 * self.lengths[probes] >= self.norms[probes]) >= 0.5)
 
 
 def leading_axes(
@@ -98,7 +114,8 @@ def leading_axes(
     image = gram @ basis
     values, turn = np.linalg.eigh(basis.T @ image)
     values, axes = values[::-1][:count], (basis @ turn)[:, ::-1][:, :count]
-    rest = gram - (axes * values) @ axes.T
+    rest = gram[:_NOISE_ROWS] - (axes[:_NOISE_ROWS] * values) @ axes.T
+    noise = np.vdot(rest, rest) * len(gram) / len(rest)
     # The edge of the Marchenko–Pastur law, for a Gram matrix that has lost its diagonal.
     # Edges go mostly to nodes of high degree, which makes for fewer columns in effect.
     uneven = np.mean(profile.degrees**2.0) / np.mean(profile.degrees) ** 2
@@ -106,4 +123,4 @@ def leading_axes(
     edge = 2 + np.sqrt(len(gram) / columns)
     later = np.cumsum(values[::-1] ** 2)[::-1] - values**2
     freedom = np.maximum(len(gram) - 1 - np.arange(len(values)), 1)
-    return values, axes, edge * np.sqrt((np.vdot(rest, rest) + later.clip(0)) / freedom)
+    return values, axes, edge * np.sqrt((noise + later.clip(0)) / freedom)

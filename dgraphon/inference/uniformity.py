@@ -1,11 +1,12 @@
 """Tests of a partition of the pool: are its clusters separate, and is each of them one block?"""
 
 from dataclasses import dataclass
+from functools import cached_property
 
 import numpy as np
 
 from dgraphon.common import Array
-from dgraphon.inference.constants import CONSTANTS
+from dgraphon.inference.constants import CONSTANTS, Constants
 from dgraphon.inference.smoothing import Pool, leading_axes
 from dgraphon.kernels.distance import distance
 from dgraphon.stages.profile import MIN_COMMON_NEIGHBORS
@@ -31,28 +32,47 @@ class Partition:
     affinities: Array
     norms: Array
     degrees: Array
+    constants: Constants
 
     @classmethod
-    def of(cls, pool: Pool, labels: Array) -> "Partition":
+    def of(cls, pool: Pool, labels: Array, constants: Constants) -> "Partition":
         probes, used = len(pool.counts), np.unique(labels[labels >= 0])
         members = (labels == used[:, None]) * pool.profile.sizes[: len(labels)].astype(np.float32)
         weights = members / members.sum(axis=1, keepdims=True)
         of_probes = members[:, :probes] / members[:, :probes].sum(axis=1, keepdims=True)
         affinities = of_probes @ pool.counts
-        affinities[:, :probes] += of_probes * (pool.twin_norms - pool.norms)
+        # A node alone in its cluster is all that is known of it, so it has no noise.
+        own = np.where(weights[:, :probes] == 1, pool.profile.degrees[:probes], pool.twin_norms)
+        affinities[:, :probes] += of_probes * (own - pool.norms)
         norms, degrees = (weights * affinities).sum(axis=1), weights @ pool.profile.degrees
         labels = np.where(labels < 0, -1, used.searchsorted(labels))
-        return cls(pool, labels, weights, affinities, norms, degrees)
+        return cls(pool, labels, weights, affinities, norms, degrees, constants)
 
     @property
     def variances(self) -> Array:
         """[cluster]. Within a block, a degree has variance sum W(1 − W) = degree − norm."""
         return np.asarray(np.maximum(self.degrees - self.norms, 0))
 
-    @property
+    @cached_property
     def distances(self) -> Array:
         """[cluster, pool], up to a constant for each node."""
         return np.asarray(distance(self.norms[:, None], 0, self.affinities))
+
+    @property
+    def edges(self) -> Array:
+        """[cluster], the edges of a node, or the gaps among them where those are fewer."""
+        return np.asarray(np.minimum(self.degrees, self.pool.profile.n - self.degrees).clip(0))
+
+    @cached_property
+    def sharp(self) -> Array:
+        """Per cluster, whether its nodes are twins but for a few stray edges, independent or not.
+
+        The strays must also be within the sampling error of a count, or a packing could prove them.
+        """
+        few = self.constants.max_stray_edges * self.edges
+        few = 1 + np.minimum(few, CONSTANTS.test_errors * np.sqrt(self.edges))
+        # Dependent strays fall unevenly, so a cluster may have more if the others have fewer.
+        return np.asarray(self.variances <= few * (2 if self.variances.sum() <= few.sum() else 1))
 
     def improved(self) -> Array:
         """Each node's nearest cluster, or −1 if its degree or affinity is out of place there."""
@@ -61,7 +81,11 @@ class Partition:
         own = self.affinities[labels, np.arange(len(labels))]
         degree = (profile.degrees - self.degrees[labels]) ** 2 / (noise + 1)
         affinity = (own - norms) ** 2 / (np.minimum(noise, profile.copies * norms) + 1)
-        return np.where(np.maximum(degree, affinity) > CONSTANTS.test_errors**2, -1, labels)
+        is_odd = np.maximum(degree, affinity) > CONSTANTS.test_errors**2
+        # Among near twins, a node may have any number of strays that leaves it mostly like them.
+        has_strays = distance(profile.degrees, norms, own) < self.edges[labels] / 2
+        is_lone = profile.sizes[: len(labels)] < CONSTANTS.sure_block
+        return np.where(is_odd & ~(has_strays & is_lone & self.sharp[labels]), -1, labels)
 
     def is_separate(self) -> bool:
         """Whether few of any cluster's nodes lie in the middle third between it and another."""
@@ -70,18 +94,8 @@ class Partition:
         gaps = extra @ self.weights.T  # D between clusters
         between = (extra < gaps[:, self.labels] / 3).any(axis=0)
         np.fill_diagonal(gaps, np.inf)
-        crowded = (self.weights @ between).max() > CONSTANTS.max_between
+        crowded = (self.weights @ between).max() > self.constants.max_between
         return bool(not crowded and gaps.min() > CONSTANTS.min_block - 0.5)
-
-
-def is_sharp(partition: Partition) -> Array:
-    """Per cluster, whether its nodes are twins but for a few stray edges, independent or not.
-
-    The strays must also be within the sampling error of a count, or a packing could prove them.
-    """
-    edges = np.minimum(partition.degrees, partition.pool.profile.n - partition.degrees).clip(0)
-    few = np.minimum(CONSTANTS.max_stray_edges * edges, CONSTANTS.test_errors * np.sqrt(edges))
-    return np.asarray(partition.variances <= 1 + few)
 
 
 def has_only_noise(partition: Partition, tested: Array) -> bool:
@@ -90,6 +104,10 @@ def has_only_noise(partition: Partition, tested: Array) -> bool:
     groups = [np.flatnonzero(partition.labels == cluster) for cluster in clusters]
     typical = np.median(partition.norms[partition.labels[partition.labels >= 0]])
     if sum(map(len, groups)) < MIN_TESTED or typical < MIN_COMMON_NEIGHBORS * profile.copies:
+        return False
+    # Independent edges leave no two nodes the same.
+    sizes = profile.sizes[np.concatenate(groups)]
+    if sizes[sizes > 1].sum() > CONSTANTS.max_strays * sizes.sum():
         return False
     variances = profile.copies * partition.variances[clusters]
     pairs = zip(groups, variances, strict=True)
@@ -109,11 +127,11 @@ def _varies_as_a_block(pool: Pool, nodes: Array, variance: float) -> bool:
     degrees = pool.profile.degrees[nodes] - pool.profile.degrees[nodes].mean()
     if degrees.var() > limit * variance:
         return False
-    counts = pool.counts[:, nodes]
+    counts = pool.counts.take(nodes, axis=1)
     counts -= counts.mean(axis=1, keepdims=True)
     covariance = np.mean(counts.mean(axis=0) * degrees) * max(1, variance / (degrees.var() + 1e-9))
     # The edge between the two nodes adds up to 1/4.
-    return bool(np.mean(counts**2) <= limit * (covariance + 0.25))
+    return bool(np.vdot(counts, counts) / counts.size <= limit * (covariance + 0.25))
 
 
 def _has_a_direction(partition: Partition, tested: Array) -> bool:
@@ -125,14 +143,15 @@ def _has_a_direction(partition: Partition, tested: Array) -> bool:
     used, labels = np.unique(labels[probes], return_inverse=True)
     means = (labels == np.arange(len(used))[:, None]).astype(np.float32)
     means /= means.sum(axis=1, keepdims=True)
-    gram = partition.pool.counts[probes][:, probes]
+    gram = partition.pool.counts.take(probes, axis=0).take(probes, axis=1)
     np.fill_diagonal(gram, partition.norms[used][labels])
-    for _ in range(2):
-        gram = (gram - (means @ gram)[labels]).T
+    gram -= (means @ gram)[labels]
+    gram -= (gram @ means.T).take(labels, axis=1)
     np.fill_diagonal(gram, 0)
     # Give every block's noise the same size.
-    scale = (means @ (gram**2).mean(axis=1) + 1e-9)[labels] ** -0.25
-    gram *= scale * scale[:, None]
+    scale = (means @ np.einsum("ij,ij->i", gram, gram) + 1e-9)[labels] ** -0.25
+    gram *= scale
+    gram *= scale[:, None]
     values, _, chance = leading_axes(gram, partition.pool.profile, 1, rounds=12)
     # A count skips the two nodes' own columns, which adds A itself to the noise.
     skipped = 2 * partition.norms / partition.degrees / np.sqrt(partition.variances + 1)

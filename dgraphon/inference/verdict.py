@@ -1,34 +1,61 @@
-"""Whether a fitted dimension can be trusted, and what can be said if not."""
+"""Whether a fitted dimension can be trusted, and what can be said if not.
+
+Each reason for doubt adds to the error. A value is given when its interval is still narrow.
+"""
 
 import math
 from dataclasses import dataclass, replace
 
-import numpy as np
-
 from dgraphon.inference.constants import CONSTANTS, Constants
-from dgraphon.inference.neighborhoods import Neighborhoods
-from dgraphon.inference.readings import Evidence, Reading, read
-from dgraphon.inference.regions import split_by_dimension
-from dgraphon.inference.scaling import Scaling
+from dgraphon.inference.evidence import gather_evidence
+from dgraphon.inference.scaling import Scaling, fit_scaling
 from dgraphon.inference.smoothing import Pool
 from dgraphon.stages.profile import MIN_COMMON_NEIGHBORS, Profile
 
-_TOO_FEW_SCALES = (
-    "The scales between the noise and the diameter are too few, or too irregular, to fix a "
-    "dimension; analysing more nodes would add some."
+_AGREEMENT = math.log(CONSTANTS.max_miss)
+_NOISY = (
+    "Noise hides the small differences between nodes, and the large ones are too few or too "
+    "irregular to give a dimension. More nodes would help."
 )
-_TRY_THE_CORE = (
-    f"and {MIN_COMMON_NEIGHBORS} are needed; try the graph's dense core, or compare the covering "
-    "curve with the null model."
+_DISSENT = "Two ways of measuring it, by distances and by angles, disagree."
+_CROWDED = (
+    "The nodes crowd on parts of their space. The emptier places may be more complex, and hold too "
+    "few nodes to measure."
 )
+_COMPLEX_PART = "One part is more complex than the rest, but gives no value; analyse it apart."
+
+
+@dataclass(frozen=True)
+class Reading:
+    """A fit, checked against the rest of the evidence.
+
+    Attributes:
+        doubts: Standard errors of the log of the value, each under the words for its cause.
+        agrees: Whether the second reading does.
+        least: The least dimension that the angles allow, or 0 if they were not read.
+        simpler: The dimension of a simpler part, if the fit is that of the more complex one.
+    """
+
+    fit: Scaling
+    doubts: dict[str, float]
+    agrees: bool
+    least: float = 0.0
+    simpler: float | None = None
+
+    @property
+    def error(self) -> float:
+        return math.hypot(*self.doubts.values())
+
+    def interval(self, constants: Constants = CONSTANTS) -> tuple[float, float]:
+        factor = math.exp(min(constants.interval_width * self.error, 10))
+        return self.fit.value / factor, self.fit.value * factor
 
 
 @dataclass(frozen=True)
 class Finding:
-    """A trusted `fit`, with the dimension of a `simpler` part if there is one; or a `reason`."""
+    """A `reading` that can be trusted, or the `reason` why there is none."""
 
-    fit: Scaling | None = None
-    simpler: float | None = None
+    reading: Reading | None = None
     reason: str = ""
     at_least: float | None = None
 
@@ -37,82 +64,82 @@ def judge(profile: Profile, pool: Pool | None, max_dimension: float | None = Non
     if reason := too_little(profile, pool):
         return Finding(reason=reason)
     assert pool is not None
-    around = Neighborhoods.of(pool)
-    parts, probes, simpler = split_by_dimension(pool, around), np.arange(len(pool.counts)), None
-    if parts and parts.differ:
-        probes, simpler = parts.complex_probes, parts.low
-    if (reading := read(Evidence.of(pool, around, probes))) is None:
-        return Finding(reason=_TOO_FEW_SCALES)
-    fit, nodes = reading.fit, len(profile.sizes) * len(probes) // len(pool.counts)
-    if simpler:
-        fit = replace(fit, error=math.hypot(fit.error, CONSTANTS.border_error))
-    elif parts:
-        # One part may be the more complex, so the interval must reach it.
-        doubt = max(0, math.log(parts.high / fit.value)) / CONSTANTS.interval_width
-        fit = replace(fit, error=math.hypot(fit.error, doubt))
-    if reason := obstacle(replace(reading, fit=fit), nodes):
-        if simpler:
-            reason = "One part is more complex than the rest, but gives no value; analyse it apart."
-        return Finding(reason=reason, at_least=at_least(reading, nodes))
-    if max_dimension is not None and fit.interval()[0] > max_dimension:
+    found = decide(read([fit_scaling(part) for part in gather_evidence(pool)]))
+    if found.reading and max_dimension is not None and found.reading.interval()[0] > max_dimension:
         bound = f"the bound of {max_dimension:g}"
         return Finding(reason=f"The fit lies above {bound}; raise or drop max_dimension.")
-    return Finding(fit, simpler)
+    return found
 
 
 def too_little(profile: Profile, pool: Pool | None) -> str | None:
     """Why no fit is worth trying, if so."""
+    needs = f"and this measure needs {MIN_COMMON_NEIGHBORS}."
     if pool is None or profile.median_degree < MIN_COMMON_NEIGHBORS:
         typical = f"{profile.median_degree:.0f} neighbour{'s' * (profile.median_degree != 1)}"
-        return f"Too few edges: a typical node has {typical}, {_TRY_THE_CORE}"
-    if (common := int(np.median(pool.twin_norms))) < MIN_COMMON_NEIGHBORS:
-        shares = f"shares {common} neighbour{'s' * (common != 1)} with its nearest node"
-        return f"Too few edges: a typical node {shares}, {_TRY_THE_CORE}"
+        return f"Too few edges: a typical node has {typical}, {needs}"
+    if (common := pool.typical_common) < MIN_COMMON_NEIGHBORS:
+        shares = f"shares {common} neighbour{'s' * (common != 1)} with the node most like it"
+        return f"Too few edges: a typical node {shares}, {needs}"
     if len(profile.sizes) < CONSTANTS.min_nodes:
         return (
-            f"Too few nodes: {len(profile.sizes)} are distinct and connected, and a range of "
-            f"scales takes at least {CONSTANTS.min_nodes}."
+            f"Too few nodes: {len(profile.sizes)} have edges and differ from each other, and this "
+            f"measure needs {CONSTANTS.min_nodes}."
         )
     return None
 
 
-def obstacle(reading: Reading, nodes: int, constants: Constants = CONSTANTS) -> str | None:
-    """Why the reading of so many distinct nodes cannot be trusted, if it cannot."""
-    fit = reading.fit
-    if fit.value > _highest_visible(nodes):
-        too_high = (
+def read(fits: list[Scaling | None], constants: Constants = CONSTANTS) -> Reading | None:
+    """From the fits of the parts of `gather_evidence`: that of the most complex one that stands."""
+    whole, *parts = (fit and _checked(fit, constants) for fit in fits)
+    low, high = parts or (None, None)
+    if low is None or high is None:
+        return whole
+    chance = constants.parts_errors * math.hypot(low.error, high.error)
+    differ = math.log(high.fit.value / low.fit.value) - chance > _AGREEMENT
+    return replace(high, simpler=low.fit.value) if differ else whole
+
+
+def _checked(fit: Scaling, constants: Constants) -> Reading:
+    part = fit.part
+    # Where the pool is too thin for angles, the second reading is the ladder's first step.
+    if part.directions is None:
+        return Reading(fit, {_NOISY: fit.error}, agrees=fit.is_exact)
+    # Roughness makes a line look thicker than it is.
+    directions = 1 if part.directions < constants.line_directions else part.directions
+    # A space looks thinner where it is squeezed, and the more so the more directions it has.
+    error = constants.error_angles * max(1, directions - 1)
+    # A direction counts once where W is smooth along it, and twice where W jumps.
+    factors = [2] if fit.is_exact else [1] if part.flatness == 1 else [1, 2]
+    gap = min(abs(math.log(k * directions / fit.value)) for k in factors)
+    # Nodes that keep to the corners and edges of a flat space hide how many directions it has.
+    crowding = part.flatness * part.ladders[-1].unevenness * (directions > 1)
+    doubts = {
+        _NOISY: fit.error,
+        _DISSENT: constants.error_dissent * max(0, gap - error),
+        _CROWDED: constants.error_crowding * crowding,
+    }
+    agrees = gap <= min(constants.max_dissent * math.hypot(fit.error, error), _AGREEMENT)
+    return Reading(fit, doubts, agrees, factors[0] * directions)
+
+
+def decide(reading: Reading | None, constants: Constants = CONSTANTS) -> Finding:
+    if reading is None:
+        return Finding(reason=_NOISY)
+    value, nodes, low = reading.fit.value, reading.fit.part.nodes, reading.interval(constants)[0]
+    # Each dimension multiplies the nodes that it takes to see one range of scales.
+    highest = constants.dimensions_per_doubling * math.log2(nodes)
+    if reading.agrees and value <= highest and reading.error <= constants.max_error:
+        return Finding(reading)
+    # Noise raises both distances and angles, so the lower one counts.
+    least = min(constants.bound_share * min(low, reading.least), highest)
+    at_least = math.floor(10 * least) / 10 if least >= constants.min_bound else None
+    if value > highest and at_least:
+        reason = (
             f"{nodes:,} nodes are too few for so high a dimension: even the nearest lie far "
             "apart, and it takes many times as many to bring them closer."
         )
-        return too_high if at_least(reading, nodes) else _TOO_FEW_SCALES
-    # Where the pool is too thin for angles, the second reading is the ladder's first step.
-    if fit.error > constants.max_error or not (reading.angles or fit.is_exact):
-        return _TOO_FEW_SCALES
-    if reading.dissent > constants.max_dissent:
-        return (
-            "The distances to a node's neighbours and the angles between them give different "
-            "dimensions, so no single one holds at the scales that can be seen."
-        )
-    if reading.is_crowded:
-        return (
-            "The nodes crowd on parts of the space. The emptier places may be more complex, "
-            "and hold too few nodes to measure."
-        )
-    return None
-
-
-def at_least(reading: Reading, nodes: int) -> float | None:
-    """What distances and angles both allow. Noise raises either, so the lower one counts."""
-    fit, highest = reading.fit, _highest_visible(nodes)
-    agree = reading.dissent <= CONSTANTS.max_dissent
-    is_close = agree and fit.error <= CONSTANTS.max_bound_error
-    if reading.angles is None or not (is_close or fit.value > highest):
-        return None
-    least = min(CONSTANTS.bound_share * min(fit.value, reading.angles[agree]), highest)
-    least = math.floor(10 * min(least, fit.interval()[0])) / 10
-    return least if least >= CONSTANTS.min_bound else None
-
-
-def _highest_visible(nodes: int) -> float:
-    """Each dimension multiplies the nodes that it takes to see one range of scales."""
-    return CONSTANTS.dimensions_per_doubling * math.log2(nodes)
+    elif reading.least and not reading.agrees:
+        reason = _DISSENT
+    else:
+        reason = max(reading.doubts, key=reading.doubts.__getitem__)
+    return Finding(reason=_COMPLEX_PART if reading.simpler else reason, at_least=at_least)

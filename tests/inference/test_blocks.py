@@ -34,7 +34,7 @@ def assert_agrees_with_the_covers(result):
 
 @pytest.mark.parametrize("sizes", [[1, 3, 9], np.linspace(1, 2, 12)])
 def test_blocks_are_counted_and_labelled(sizes):
-    graph = dg.sample_graph("blocks", 2000, seed=26, sizes=sizes, p_in=0.85, p_out=0.1)
+    graph = dg.sample_graph("blocks", 1200, seed=26, sizes=sizes, p_in=0.85, p_out=0.1)
     result = dg.analyze(graph)
     found = result.dimension
     assert (found.verdict, found.value, found.blocks, found.strays) == ("finite", 0, len(sizes), 0)
@@ -46,6 +46,14 @@ def test_many_classes_of_twins_are_not_one_block():
     result = dg.analyze(classes_of_twins(150, 10))
     assert result.blocks == len(result.centers(result.dimension.block_radius)) == 150
     assert_agrees_with_the_covers(result)
+
+
+@pytest.mark.parametrize(("count", "n"), [(150, 600), (150, 1000), (300, 1500)])
+def test_every_class_of_twins_counts_where_some_have_one_node(count, n):
+    labels = np.random.default_rng(43).integers(count, size=n)
+    found = judged(draw(np.full((count, count), 0.5))[labels][:, labels])
+    assert np.any(np.bincount(labels) == 1)
+    assert (found.blocks, found.strays) == (len(set(labels)), 0)
 
 
 @pytest.mark.parametrize(
@@ -78,11 +86,21 @@ def test_weak_blocks_depend_on_neither_order_nor_rho():
         assert_agrees_with_the_covers(result)
 
 
-@pytest.mark.parametrize("cut", [0.2, 0.25, 0.3])
-def test_the_modules_of_a_correlation_matrix(cut):
+def correlations(length, loading):
     rng = np.random.default_rng(42)
-    series = rng.normal(size=(7, 200)).repeat(57, axis=0) + rng.normal(size=(399, 200))
-    assert judged(np.corrcoef(series) > cut).blocks == 7
+    signals = rng.normal(size=(7, length)).repeat(80, axis=0)
+    return np.corrcoef(loading * signals + rng.normal(size=(560, length)))
+
+
+@pytest.mark.parametrize("cut", [0.2, 0.25, 0.3])
+@pytest.mark.parametrize(("length", "loading"), [(200, 1), (100, 1), (300, 0.8)])
+def test_the_modules_of_a_correlation_matrix(length, loading, cut):
+    assert judged(correlations(length, loading) > cut).blocks == 7
+
+
+def test_small_clusters_with_structure_inside_get_no_dimension():
+    found = judged(correlations(1000, 0.6) > 0.25)
+    assert found.value is None and "7 separate clusters" in found.reason
 
 
 @pytest.mark.parametrize("kind", ["bipartite", "directed"])

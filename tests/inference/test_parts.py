@@ -1,9 +1,12 @@
 import numpy as np
 import pytest
 
+from dgraphon.inference.evidence import Part
+from dgraphon.inference.ladders import Steps
 from dgraphon.inference.neighborhoods import Neighborhoods
 from dgraphon.inference.paper import find_plateau, least_rho, theoretical_radius
-from dgraphon.inference.power_law import DIMENSIONS, log_steps
+from dgraphon.inference.power_law import RANKS, log_steps
+from dgraphon.inference.scaling import fit_scaling
 from dgraphon.inference.smoothing import Pool
 from dgraphon.stages.profile import EDGES, window_means
 from tests.support.verdicts import matrix, profile_of
@@ -11,11 +14,46 @@ from tests.support.verdicts import matrix, profile_of
 
 @pytest.mark.parametrize("dimension", [1, 2, 6])
 def test_expected_steps_match_simulated_points(dimension):
-    column = np.abs(DIMENSIONS - dimension).argmin()
     arrivals = np.random.default_rng(32).exponential(size=(20_000, 63)).cumsum(axis=1)
-    ladder = window_means(arrivals ** (2 / DIMENSIONS[column]), EDGES[EDGES <= 64]).mean(axis=0)
-    ratios = np.log(np.diff(ladder, prepend=0)) - log_steps()[: len(ladder), column]
+    ladder = window_means(arrivals ** (2 / dimension), EDGES[EDGES <= 64]).mean(axis=0)
+    ratios = np.log(np.diff(ladder, prepend=0)) - log_steps(2 / dimension)[: len(ladder)]
     assert np.ptp(ratios) < 0.05
+
+
+def ideal_part(logs, nodes):
+    """A ladder with these steps and no noise, as 1,024 probes would give it."""
+    count = RANKS.searchsorted(nodes / 2)
+    share, distances = RANKS[:count] / nodes, np.exp(logs[:count]).cumsum()
+    steps = Steps(
+        is_direct=True,
+        windows=np.arange(count),
+        logs=logs[:count],
+        covariance=np.diag(1 / 1024 / RANKS[:count]),
+        distances=distances,
+        share=share,
+        reach=np.sqrt(share),
+        saturation=0 * share,
+        signal=100 + share,
+        unevenness=0.0,
+        growth=100.0,
+    )
+    return Part([steps], nodes, directions=2.0)
+
+
+@pytest.mark.parametrize("dimension", [0.8, 3.961, 3.962, 9])
+def test_the_fit_of_an_ideal_ladder_is_exact_and_narrows_with_the_nodes(dimension):
+    fits = [fit_scaling(ideal_part(log_steps(2 / dimension), 10**k)) for k in (3, 4, 5, 6)]
+    assert [fit.value for fit in fits] == pytest.approx([dimension] * 4, rel=1e-4)
+    errors = np.array([fit.error for fit in fits])
+    assert np.all(errors[1:] < 0.8 * errors[:-1])
+
+
+def test_a_ladder_that_bends_is_read_at_its_finest_steps():
+    fine, coarse, bend = log_steps(2 / 4), log_steps(2 / 2), 7
+    logs = np.r_[fine[:bend], coarse[bend:] - coarse[bend] + fine[bend]]
+    bent, straight = (fit_scaling(ideal_part(steps, 4000)) for steps in (logs, fine))
+    assert bent.value == pytest.approx(4, rel=0.1) and bent.error > 2 * straight.error
+    assert bent.distances()[1] < straight.distances()[1] / 2
 
 
 @pytest.mark.parametrize("latent_dim", [2, 3])

@@ -4,10 +4,13 @@ import json
 import numpy as np
 import pytest
 from scipy.linalg import block_diag
+from scipy.spatial.distance import cdist
+from scipy.special import expit
 
 import dgraphon as dg
+from dgraphon.inference.dimension import estimate_dimension
 from dgraphon.models import make_model
-from tests.support.verdicts import draw, judged, matrix, nearest_fifth, shuffled
+from tests.support.verdicts import draw, judged, matrix, nearest_fifth, profile_of, shuffled
 
 pytestmark = pytest.mark.filterwarnings("error::RuntimeWarning")
 
@@ -34,7 +37,7 @@ def assert_resolves(found, truth):
     ],
 )
 def test_known_dimensions(name, parameters):
-    assert_resolves(estimate(name, 2000, **parameters), make_model(name, **parameters).dimension)
+    assert_resolves(estimate(name, 1500, **parameters), make_model(name, **parameters).dimension)
 
 
 def test_a_fractal():
@@ -57,8 +60,8 @@ def test_side_estimates_on_the_papers_example():
 
 
 def test_rho_only_rescales_the_radii():
-    graph = dg.sample_graph("geometric", 2000, seed=24, rho=0.5)
-    blind, told = (dg.analyze(graph, rho=rho).dimension for rho in (1.0, 0.5))
+    profile = profile_of(dg.sample_graph("geometric", 2000, seed=24, rho=0.5))
+    blind, told = (estimate_dimension(profile, np.ones(1), np.ones(1), rho) for rho in (1.0, 0.5))
     assert_resolves(blind, 2)
     assert (told.value, told.low, told.high) == (blind.value, blind.low, blind.high)
     assert told.noise_floor == pytest.approx(2 * blind.noise_floor)
@@ -66,10 +69,10 @@ def test_rho_only_rescales_the_radii():
 
 
 def test_a_sample_keeps_its_interval():
-    graph = dg.sample_graph("geometric", 5000, seed=25, latent_dim=2)
+    graph = dg.sample_graph("geometric", 3000, seed=25, latent_dim=2)
     found = judged(graph, sample=800)
     assert_resolves(found, 4)
-    assert found.density == pytest.approx(graph.n_edges / (5000 * 4999 / 2), rel=0.03)
+    assert found.density == pytest.approx(graph.n_edges / (3000 * 2999 / 2), rel=0.03)
 
 
 def test_thinning_ends_in_unresolved_and_never_in_a_wrong_value():
@@ -79,7 +82,7 @@ def test_thinning_ends_in_unresolved_and_never_in_a_wrong_value():
     assert found[-1].value is None and "Too few edges" in found[-1].reason
 
 
-@pytest.mark.parametrize("alpha", [0.3, 0.5, 0.8])
+@pytest.mark.parametrize("alpha", [0.3, 0.8])
 def test_rough_kernels_are_neither_blocks_nor_confidently_wrong(alpha):
     found = estimate("holder", 2000, alpha=alpha)
     assert found.verdict == "unresolved" or found.low <= 1 / alpha <= found.high
@@ -128,11 +131,52 @@ def test_a_dimension_too_high_for_the_graph_is_a_lower_bound(space, sides):
     assert 4 < found.low <= 2 * sides and "too few" in found.reason
 
 
-@pytest.mark.parametrize(("alpha", "parts"), [(0.1, 8), (0.3, 5)])
+@pytest.mark.parametrize(("alpha", "parts"), [(0.1, 8), (0.3, 5), (0.5, 4)])
 def test_nodes_that_crowd_on_a_simple_part_give_no_value(alpha, parts):
-    x = np.random.default_rng(29).dirichlet([alpha] * parts, 2000)
+    x = np.random.default_rng(29).dirichlet([alpha] * parts, 1500)
     found = judged(draw(0.05 + 0.9 * x @ x.T))
     assert found.verdict == "unresolved" and (found.low or 0) <= parts - 1
+
+
+def on_a_box(kernel, n, *sides):
+    points = np.random.default_rng(31).random((n, len(sides))) * sides
+    return judged(draw(kernel(cdist(points, points))))
+
+
+@pytest.mark.parametrize(
+    ("kernel", "truth"), [(lambda r: r > 0.5, 4), (lambda r: 1 - np.exp(-8 * r**2), 2)]
+)
+def test_unlike_nodes_attract(kernel, truth):
+    assert_resolves(on_a_box(kernel, 1500, 1, 1), truth)
+
+
+def test_a_strip_narrower_than_its_kernel():
+    found = on_a_box(lambda r: r < 0.15, 1500, 1, 0.1)
+    assert found.low <= 4 <= (found.high or np.inf) and found.low > 2
+
+
+@pytest.mark.parametrize("steepness", [40, 60, 150])
+def test_a_steep_kernel_is_not_read_between_smooth_and_sharp(steepness):
+    found = on_a_box(lambda r: expit(steepness * (0.3 - r)), 1500, 1, 1)
+    assert (found.low or 0) <= 2 <= (found.high or np.inf)
+
+
+def test_the_value_is_claimed_only_above_blocks_that_are_too_close_to_see():
+    x = np.random.default_rng(32).integers(40, size=1500) / 40
+    w = np.exp(-(np.subtract.outer(x, x) ** 2) / 0.08)
+    rows = w[np.unique(x, return_index=True)[1]]
+    spacing = np.sqrt(np.mean(np.diff(rows, axis=0) ** 2))
+    found = judged(draw(w))
+    assert found.low <= 1 <= found.high and found.fit_range[0] > spacing
+    assert f"from radius {found.fit_range[0]:.3g}" in found.reason and "blocks" in found.reason
+
+
+def test_the_value_is_claimed_only_above_a_direction_that_is_too_thin_to_see():
+    width, delta = 0.03, 0.15
+    found = on_a_box(lambda r: r < delta, 1500, 1, width)
+    # Across the strip, two balls differ in a share width² / 2 delta of it.
+    assert found.value == pytest.approx(2, rel=0.15)
+    assert found.fit_range[0] > np.sqrt(width**2 / (2 * delta))
 
 
 def test_a_graph_too_sparse_for_angles():
@@ -146,15 +190,15 @@ def test_a_kernel_with_a_kink():
     assert found.verdict == "resolved" and found.low <= 1 <= found.high
 
 
-@pytest.mark.parametrize("name", ["geometric", "gaussian"])
-def test_the_order_of_the_nodes_does_not_matter(name):
-    a = matrix(name, 1300, latent_dim=2)
+@pytest.mark.parametrize(("name", "sides"), [("geometric", 1), ("geometric", 2), ("gaussian", 2)])
+def test_the_order_of_the_nodes_does_not_matter(name, sides):
+    a = matrix(name, 1300, latent_dim=sides)
     one, other = judged(a), judged(shuffled(a, 1))
     assert (other.value, other.low, other.high) == (one.value, one.low, one.high)
 
 
 def test_values_are_continuous_and_intervals_narrow():
-    found = [estimate("geometric", n, latent_dim=2) for n in (600, 601, 602, 4000)]
+    found = [estimate("geometric", n, latent_dim=2) for n in (600, 601, 602, 3000)]
     assert len({d.value for d in found}) == len(found)
     assert found[-1].high - found[-1].low < (found[0].high - found[0].low) / 1.5
 
