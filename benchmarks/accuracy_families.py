@@ -292,3 +292,5 @@ CHECKED = {
 }
 # The families whose regions differ in dimension.
 MIXED = {"Line beside a square", "Noisy line beside a square", "A square with a tail"}
+# Those whose nodes keep to the simple parts of their space.
+CROWDED = {"Dot product, mass near the corners", "Dot product, softmax", "Dirichlet mixtures"}

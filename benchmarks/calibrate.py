@@ -28,10 +28,11 @@ from dgraphon.inference.verdict import decide, read
 # Fitted by least squares, from these values. Without a term, its constant is 0.
 LADDERS = {
     "bias_boundary": 1.0,
+    "bias_noise": 0.5,
     "spread_boundary": 1.5,
     "spread_saturation": 0.5,
     "scatter_reach": 2.0,
-    "scatter_blur": 0.5,
+    "scatter_noise": 1.0,
     "drift": 0.06,
     "bend_penalty": 2.0,
     "exact_odds": 4.0,
@@ -67,6 +68,7 @@ COVERAGE = 0.96
 # The reference models have targets of their own at 2,000 and 10,000 nodes.
 REFERENCE_WEIGHT = 2
 SMALL = 500
+MISLEADING = families.MIXED | families.CROWDED
 
 
 class Graphs:
@@ -94,11 +96,9 @@ class Graphs:
         return (np.sqrt(weight) * [misfit, np.sqrt(2 * np.log1p(error / LEAST_ERROR))]).ravel()
 
     def of_ladders(self, constants):
-        """The residuals of the ladders alone, where the graph has one dimension throughout."""
+        """The residuals of the ladders alone, where they can see one dimension throughout."""
         fits = [
-            fit_scaling(parts[0], constants)
-            if weight and case.family not in families.MIXED
-            else None
+            fit_scaling(parts[0], constants) if weight and case.family not in MISLEADING else None
             for case, parts, weight in zip(self.cases, self.evidence, self.weights, strict=True)
         ]
         return self.residuals([fit and (fit.value, fit.error) for fit in fits])

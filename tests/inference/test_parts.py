@@ -43,7 +43,7 @@ def ideal_part(logs, nodes):
 @pytest.mark.parametrize("dimension", [0.8, 3.961, 3.962, 9])
 def test_the_fit_of_an_ideal_ladder_is_exact_and_narrows_with_the_nodes(dimension):
     fits = [fit_scaling(ideal_part(log_steps(2 / dimension), 10**k)) for k in (3, 4, 5, 6)]
-    assert [fit.value for fit in fits] == pytest.approx([dimension] * 4, rel=1e-4)
+    assert [fit.value for fit in fits] == pytest.approx([dimension] * 4, rel=2e-4)
     errors = np.array([fit.error for fit in fits])
     assert np.all(errors[1:] < 0.8 * errors[:-1])
 

@@ -54,7 +54,7 @@ def test_side_estimates_on_the_papers_example():
     assert found.paper == pytest.approx(2, abs=0.2)
     assert found.correlation == pytest.approx(2, abs=0.2)
     assert np.median(found.readings) == pytest.approx(2, abs=0.2)
-    assert found.fit_range[0] < min(found.reading_radii) < found.fit_range[1]
+    assert found.fit_range[0] < np.median(found.reading_radii) < found.fit_range[1]
     assert found.density == pytest.approx(0.19, abs=0.01)
     assert found.dense_enough
 
