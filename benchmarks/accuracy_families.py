@@ -58,6 +58,14 @@ def unit_cube(dimension):
     return cube(*[1] * dimension)
 
 
+def lattice(dimension):
+    def latent(rng, n):
+        side = math.ceil(n ** (1 / dimension))
+        return np.indices([side] * dimension).reshape(dimension, -1).T[:n] / side
+
+    return latent
+
+
 def cloud(dimension):
     return lambda rng, n: rng.normal(size=(n, dimension))
 
@@ -189,6 +197,7 @@ FITTED = REFERENCE | {
     "Beta(2, 4) square": [sharp(beta(2, 4, 2), 2, 0.2), smooth(beta(2, 4, 2), 2, 0.12)],
     "Normal cloud": [smooth(cloud(1), 1, 0.4), smooth(cloud(2), 2, 0.6), sharp(cloud(2), 2, 1)],
     "Clumps in the plane": [smooth(clumps(6, 0.06), 2, 0.12), sharp(clumps(9, 0.05), 2, 0.2)],
+    "Lattice": [sharp(lattice(2), 2, 0.25), sharp(lattice(3), 3, 0.35), smooth(lattice(2), 2, 0.2)],
     "Strip": [sharp(cube(4, 0.5), 2, 0.35), smooth(cube(3, 0.6), 2, 0.2)],
     "Line beside a square": [
         beside(sharp(LINE, 1, 0.2), sharp(SQUARE, 2, 0.2)),

@@ -42,6 +42,7 @@ DOUBTS = {"error_angles": 0.05, "error_dissent": 0.5}
 STEP_LIMITS = {"min_signal": (0, 0.5, 0.75, 1, 1.5), "min_growth": (0, 1.5, 2, 3, 4)}
 VERDICT_LIMITS = {
     "line_directions": (1, 1.3, 1.4, 1.5, 1.6),
+    "sharp_level": (1, 0.97, 0.94, 0.9, 0.85),
     "error_crowding": (0, 0.25, 0.5, 0.75, 1),
     "parts_errors": (0, 1, 1.5, 2, 3),
     "max_dissent": (99, 2.5, 2, 1.75, 1.5),
@@ -50,7 +51,7 @@ VERDICT_LIMITS = {
 }
 BLOCK_LIMITS = {
     "min_drop": (1, 1.15, 1.3, 1.5, 2),
-    "max_between": (1, 0.1, 0.05, 0.02, 0.01),
+    "max_between": (1, 0.1, 0.05, 0.03, 0.01),
     "max_stray_edges": (1, 0.3, 0.2, 0.15, 0.1),
 }
 LIMITS = STEP_LIMITS | VERDICT_LIMITS | BLOCK_LIMITS
@@ -178,7 +179,9 @@ def count_of(pool, constants):
 def fit_blocks(constants):
     """Each limit is varied alone, so that a graph is loaded once."""
     costs = {name: np.zeros(len(values)) for name, values in BLOCK_LIMITS.items()}
-    spaces = cases(families.FITTED, [SMALL], [0])
+    # A few dozen points of a space have gaps by chance, and must not pass for blocks.
+    sharp = [name for name in families.FITTED if name.startswith(("Geometric, n", "Threshold"))]
+    spaces = cases(families.FITTED, [SMALL], [0]) + cases(sharp, [40, 60, 100, 160], range(8))
     for case in cases(accuracy_blocks.FAMILIES, [SMALL, 1000], [0]) + spaces:
         pool, truth = case.pool(), case.blocks()
         for name, values in BLOCK_LIMITS.items():

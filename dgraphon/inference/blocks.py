@@ -90,6 +90,9 @@ def _proposals(pool: Pool, constants: Constants) -> Iterator[Array]:
         most = min(probes, MAX_DIRECTIONS + pool.points.shape[1])
         for centers in _sharp_drops(clusters.among(pool.points[:probes]), most, constants):
             yield clusters.nearest_center(pool.points, pool.points[centers])
+        # Noise in many directions hides the drop, but most block models have one for each block.
+        if pool.points.shape[1] > PROPOSALS:
+            yield clusters.k_means(pool.points, pool.points.shape[1])
     if not pool.is_complete or pool.profile.sizes.max() > 1:
 
         def distances_from(k: int) -> Array:

@@ -28,6 +28,7 @@ class Constants:
     error_angles: float = 0.048  # of the second reading
     error_dissent: float = 0.666  # per unit of the log ratio of the two readings, beyond that
     error_crowding: float = 0.5
+    sharp_level: float = 0.9
     line_directions: float = 1.5  # angles that show fewer directions show a line
 
     # The verdict.
@@ -50,7 +51,7 @@ class Constants:
     max_miss: float = 1.25  # two dimensions agree within this factor
     noise_floor: float = 2.0  # in standard deviations of D
     test_errors: float = 5.0  # a finding is beyond chance from so many standard errors,
-    test_margin: float = 1.15  # or from this multiple of the most that noise gives
+    test_margin: float = 1.1  # or from this multiple of the most that noise gives
     min_block: int = 4  # nodes in the median node's block, and edges by which two blocks differ
     sure_block: int = 8  # so many like nodes are a block, however large the others
     max_strays: float = 0.05  # a share of the nodes

@@ -19,12 +19,15 @@ class Part:
         nodes: The distinct nodes that the probes stand for.
         directions: How many the angles show.
         flatness: 1 if the smoothed coordinates leave nothing out, as where W has a low rank.
+        sharpness: The share of its edges that a typical node has in common with its nearest, if
+            there are more directions than coordinates. Near 1, W must have a jump.
     """
 
     ladders: list[Steps]
     nodes: int
     directions: float | None = None
     flatness: float = 0.0
+    sharpness: float = 0.0
 
     @classmethod
     def of(cls, pool: Pool, around: Neighborhoods, probes: Array) -> "Part":
@@ -33,7 +36,9 @@ class Part:
         ladders = [steps for steps in both if steps]
         if not shows:
             return cls(ladders, nodes)
-        return cls(ladders, nodes, around.directions(probes), 1 - left_out(around, probes)[1])
+        flatness = 1 - left_out(around, probes)[1]
+        sharpness = 0 if pool.is_complete else float(np.median(pool.levels[probes]))
+        return cls(ladders, nodes, around.directions(probes), flatness, sharpness)
 
 
 def gather_evidence(pool: Pool) -> list[Part]:

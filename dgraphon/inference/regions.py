@@ -10,7 +10,7 @@ from dgraphon.inference.neighborhoods import Neighborhoods
 from dgraphon.inference.smoothing import Pool
 
 REGIONS = 8
-PROBES_PER_REGION = 100
+PROBES_PER_REGION, _FEWEST_PROBES = 100, 32
 
 
 def cut_by_dimension(pool: Pool, around: Neighborhoods) -> list[Array]:
@@ -40,5 +40,7 @@ def _regions(pool: Pool) -> list[Array]:
     if count < 2:
         return []
     labels = k_means(points / (np.linalg.norm(points, axis=1, keepdims=True) + 1e-9), count)
-    regions = (np.flatnonzero(labels == label) for label in range(count))
-    return [region for region in regions if len(region) >= PROBES_PER_REGION / 3]
+    # A small part of a graph may be split among several small clusters.
+    labels[np.bincount(labels)[labels] < _FEWEST_PROBES] = count
+    regions = (np.flatnonzero(labels == label) for label in range(count + 1))
+    return [region for region in regions if len(region) >= _FEWEST_PROBES]

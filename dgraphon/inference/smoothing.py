@@ -85,7 +85,8 @@ class Pool:
         gram = scale * self.counts[:, :probes]
         gram *= scale.T
         values, axes, chance = leading_axes(gram, self.profile, MAX_DIRECTIONS, rounds=2)
-        kept = 1 + np.flatnonzero(values > CONSTANTS.test_margin * chance).max(initial=0)
+        # The noise is only roughly evened out, so it gets the margin twice.
+        kept = 1 + np.flatnonzero(values > CONSTANTS.test_margin**2 * chance).max(initial=0)
         lengths = np.sqrt(np.maximum(values[:kept], 1e-6))
         return np.asarray(self.counts.T @ (scale * axes[:, :kept] / lengths))
 
@@ -119,7 +120,8 @@ def leading_axes(
     # The edge of the Marchenko–Pastur law, for a Gram matrix that has lost its diagonal.
     # Edges go mostly to nodes of high degree, which makes for fewer columns in effect.
     uneven = np.mean(profile.degrees**2.0) / np.mean(profile.degrees) ** 2
-    columns = profile.n * (1 - profile.isolated / profile.analysed) / uneven / profile.copies
+    attached = 1 - (profile.isolated + profile.loose) / profile.analysed
+    columns = profile.n * attached / uneven / profile.copies
     edge = 2 + np.sqrt(len(gram) / columns)
     later = np.cumsum(values[::-1] ** 2)[::-1] - values**2
     freedom = np.maximum(len(gram) - 1 - np.arange(len(values)), 1)

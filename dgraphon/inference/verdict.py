@@ -91,11 +91,13 @@ def too_little(profile: Profile, pool: Pool | None) -> str | None:
 def read(fits: list[Scaling | None], constants: Constants = CONSTANTS) -> Reading | None:
     """From the fits of the parts of `gather_evidence`: that of the most complex one that stands."""
     whole, *parts = (fit and _checked(fit, constants) for fit in fits)
-    low, high = parts or (None, None)
-    if low is None or high is None:
+    if len(sides := [part for part in parts if part]) < 2:
         return whole
+    low, high = sorted(sides, key=lambda side: side.fit.value)
     chance = constants.parts_errors * math.hypot(low.error, high.error)
-    differ = math.log(high.fit.value / low.fit.value) - chance > _AGREEMENT
+    # The error of a small part is large, but needs no allowance if the angles say the same.
+    by_angles = high.least > constants.max_miss * low.least
+    differ = math.log(high.fit.value / low.fit.value) > _AGREEMENT + chance * (not by_angles)
     return replace(high, simpler=low.fit.value) if differ else whole
 
 
@@ -109,7 +111,8 @@ def _checked(fit: Scaling, constants: Constants) -> Reading:
     # A space looks thinner where it is squeezed, and the more so the more directions it has.
     error = constants.error_angles * max(1, directions - 1)
     # A direction counts once where W is smooth along it, and twice where W jumps.
-    factors = [2] if fit.is_exact else [1] if part.flatness == 1 else [1, 2]
+    jumps = fit.is_exact or part.sharpness > constants.sharp_level
+    factors = [2] if jumps else [1] if part.flatness == 1 else [1, 2]
     gap = min(abs(math.log(k * directions / fit.value)) for k in factors)
     # Nodes that keep to the corners and edges of a flat space hide how many directions it has.
     crowding = part.flatness * part.ladders[-1].unevenness * (directions > 1)

@@ -102,12 +102,11 @@ def measure_profile(runner: Runner, selection: Selection, seed: int) -> Profile:
     if median >= MIN_COMMON_NEIGHBORS:
         share(runner, _HASHING, _Nodes(selection.rows))
         found = joined(collect(runner, _HASHING, _Surroundings, _surroundings))
-        distinct = distinct[_shuffle(found.hashes[distinct], seed)]
-        copies = _copies(runner.graph, selection)
-        rows = _read_probes(runner, distinct, degrees, POOL)
+        copies, keys = _copies(runner.graph, selection), _lots(found.hashes[distinct], seed)
+        distinct, rows = _read_probes(runner, distinct, keys, degrees, POOL)
     elif len(distinct):
-        distinct = np.random.default_rng(seed).permutation(distinct)
-        rows = _read_probes(runner, distinct, degrees, SPARSE_PROBES)
+        keys = np.random.default_rng(seed).permutation(len(distinct))
+        distinct, rows = _read_probes(runner, distinct, keys, degrees, SPARSE_PROBES)
     own_columns = {"undirected": 1, "directed": 2, "bipartite": 0}[runner.graph.kind]
     return Profile(
         n=selection.n,
@@ -168,15 +167,15 @@ def _surroundings(task: Task) -> _Surroundings:
     return _Surroundings(_mix(np.concatenate(sums)) + degrees.astype(np.uint64))
 
 
-def _shuffle(hashes: Array, seed: int) -> Array:
-    """An order that looks random, and depends on the nodes' own only where hashes are equal."""
+def _lots(hashes: Array, seed: int) -> Array:
+    """Keys that look random. They depend on the nodes' order only where many hashes are equal."""
     scattered = np.random.default_rng(0).permutation(len(hashes))
     order = scattered[np.argsort(hashes[scattered], kind="stable")]
     # A lattice has thousands of equal hashes, which must not all be chosen, or all passed over.
-    ordered = hashes[order]
+    ordered, keys = hashes[order], np.empty_like(hashes)
     lot = (np.arange(len(order)) - ordered.searchsorted(ordered)) // _TOGETHER
-    keys = _mix(_mix(ordered + np.uint64(seed % 2**64)) + lot.astype(np.uint64))
-    return np.asarray(order[np.argsort(keys, kind="stable")])
+    keys[order] = _mix(_mix(ordered + np.uint64(seed % 2**64)) + lot.astype(np.uint64))
+    return keys
 
 
 def _copies(graph: GraphStore, selection: Selection) -> float:
@@ -185,14 +184,28 @@ def _copies(graph: GraphStore, selection: Selection) -> float:
     return float(np.average(sizes[classes], weights=graph.degrees[nodes]))
 
 
-def _read_probes(runner: Runner, distinct: Array, degrees: Array, pool: int) -> _Rows:
-    lengths, probes = np.full(len(degrees), _BEYOND, np.int32), distinct[: min(PROBES, pool)]
+def _read_probes(
+    runner: Runner, distinct: Array, keys: Array, degrees: Array, most: int
+) -> tuple[Array, _Rows]:
+    """The distinct nodes in the order of their keys, and the rows of the first ones."""
+    distinct, keys = distinct[np.argsort(keys)], np.sort(keys)
+    # Nodes with equal keys are taken or left together.
+    count, size = (
+        keys.searchsorted(keys[k]) if k < len(keys) else len(keys)
+        for k in (min(PROBES, most), most)
+    )
+    lengths = np.full(len(degrees), _BEYOND, np.int32)
     lengths[distinct] = degrees[distinct]
-    choice = _Choice(np.sort(probes), distinct[:pool], lengths)
+    choice = _Choice(np.sort(distinct[:count]), distinct[:size].copy(), lengths)
     name = keyed("cover-profile", choice.pool)
     share(runner, name, choice)
-    found, order = joined(collect(runner, name, _Rows, _probe)), choice.probes.searchsorted(probes)
-    return _Rows(found.counts[order], found.ladders[order])
+    found = joined(collect(runner, name, _Rows, _probe))
+    rows = choice.probes.searchsorted(distinct[:count])
+    # Among such probes, their distances to the other nodes decide.
+    order = np.lexsort((found.ladders[rows].sum(axis=1, dtype=float), keys[:count]))
+    moved, counts = np.flatnonzero(order != np.arange(count)), found.counts[rows[order]]
+    counts[:, moved], distinct[moved] = counts[:, order[moved]], distinct[order[moved]]
+    return distinct, _Rows(counts, found.ladders[rows[order]])
 
 
 def _probe(task: Task) -> _Rows:

@@ -62,7 +62,7 @@ def test_side_estimates_on_the_papers_example():
 def test_rho_only_rescales_the_radii():
     profile = profile_of(dg.sample_graph("geometric", 2000, seed=24, rho=0.5))
     blind, told = (estimate_dimension(profile, np.ones(1), np.ones(1), rho) for rho in (1.0, 0.5))
-    assert_resolves(blind, 2)
+    assert blind.verdict == "resolved" and blind.low <= 2 <= blind.high
     assert (told.value, told.low, told.high) == (blind.value, blind.low, blind.high)
     assert told.noise_floor == pytest.approx(2 * blind.noise_floor)
     assert told.dense_enough and not blind.dense_enough
