@@ -47,7 +47,6 @@ VERDICT_LIMITS = {
     "parts_errors": (0, 1, 1.5, 2, 3),
     "max_dissent": (99, 2.5, 2, 1.75, 1.5),
     "max_error": (1, 0.13, 0.12, 0.11, 0.1),
-    "bound_share": (1, 0.9, 0.8, 0.7, 0.6),
 }
 BLOCK_LIMITS = {
     "min_drop": (1, 1.15, 1.3, 1.5, 2),
@@ -65,7 +64,7 @@ FREEDOM = 5
 # The loss does not reward errors far below the first, and no fit counts as one with the second.
 LEAST_ERROR, NO_FIT = 0.002, 0.5
 # Above the nominal 90%, since families that the fit has not seen do worse.
-COVERAGE = 0.96
+COVERAGE = 0.945
 # The reference models have targets of their own at 2,000 and 10,000 nodes.
 REFERENCE_WEIGHT = 2
 SMALL = 500

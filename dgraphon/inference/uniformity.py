@@ -58,10 +58,23 @@ class Partition:
         """[cluster, pool], up to a constant for each node."""
         return np.asarray(distance(self.norms[:, None], 0, self.affinities))
 
-    @property
+    @cached_property
+    def extra(self) -> Array:
+        """[cluster, pool], how much farther a node is from a cluster than from its own."""
+        return np.asarray(self.distances - self.distances[self.labels, np.arange(len(self.labels))])
+
+    @cached_property
+    def gaps(self) -> Array:
+        """[cluster, cluster], D between them."""
+        return np.asarray(self.extra @ self.weights.T)
+
+    @cached_property
     def edges(self) -> Array:
-        """[cluster], the edges of a node, or the gaps among them where those are fewer."""
-        return np.asarray(np.minimum(self.degrees, self.pool.profile.n - self.degrees).clip(0))
+        """[cluster], how many edges of a node, or missing ones, set it apart from the others."""
+        apart = np.where(np.eye(len(self.gaps)), np.inf, self.gaps).min(axis=0) / 2
+        return np.asarray(
+            np.min([apart, self.degrees, self.pool.profile.n - self.degrees], 0).clip(0)
+        )
 
     @cached_property
     def sharp(self) -> Array:
@@ -69,7 +82,9 @@ class Partition:
 
         The strays must also be within the sampling error of a count, or a packing could prove them.
         """
-        few = self.constants.max_stray_edges * self.edges
+        # A few dozen points of a space fall into such clusters by chance.
+        enough = min(1, self.pool.profile.analysed / CONSTANTS.min_nodes) ** 2
+        few = self.constants.max_stray_edges * enough * self.edges
         few = 1 + np.minimum(few, CONSTANTS.test_errors * np.sqrt(self.edges))
         # Dependent strays fall unevenly, so a cluster may have more if the others have fewer.
         return np.asarray(self.variances <= few * (2 if self.variances.sum() <= few.sum() else 1))
@@ -89,13 +104,10 @@ class Partition:
 
     def is_separate(self) -> bool:
         """Whether few of any cluster's nodes lie in the middle third between it and another."""
-        distances = self.distances
-        extra = distances - distances[self.labels, np.arange(len(self.labels))]
-        gaps = extra @ self.weights.T  # D between clusters
-        between = (extra < gaps[:, self.labels] / 3).any(axis=0)
-        np.fill_diagonal(gaps, np.inf)
+        between = (self.extra < self.gaps[:, self.labels] / 3).any(axis=0)
         crowded = (self.weights @ between).max() > self.constants.max_between
-        return bool(not crowded and gaps.min() > CONSTANTS.min_block - 0.5)
+        others = self.gaps[~np.eye(len(self.gaps), dtype=bool)]
+        return bool(not crowded and np.all(others > CONSTANTS.min_block - 0.5))
 
 
 def has_only_noise(partition: Partition, tested: Array) -> bool:

@@ -96,7 +96,7 @@ def read(fits: list[Scaling | None], constants: Constants = CONSTANTS) -> Readin
     low, high = sorted(sides, key=lambda side: side.fit.value)
     chance = constants.parts_errors * math.hypot(low.error, high.error)
     # The error of a small part is large, but needs no allowance if the angles say the same.
-    by_angles = high.least > constants.max_miss * low.least
+    by_angles = high.agrees and high.least > constants.max_miss * low.least
     differ = math.log(high.fit.value / low.fit.value) > _AGREEMENT + chance * (not by_angles)
     return replace(high, simpler=low.fit.value) if differ else whole
 
@@ -122,7 +122,7 @@ def _checked(fit: Scaling, constants: Constants) -> Reading:
         _CROWDED: constants.error_crowding * crowding,
     }
     agrees = gap <= min(constants.max_dissent * math.hypot(fit.error, error), _AGREEMENT)
-    return Reading(fit, doubts, agrees, factors[0] * directions)
+    return Reading(fit, doubts, agrees, directions * (2 if fit.is_exact else 1))
 
 
 def decide(reading: Reading | None, constants: Constants = CONSTANTS) -> Finding:
@@ -134,8 +134,9 @@ def decide(reading: Reading | None, constants: Constants = CONSTANTS) -> Finding
     if reading.agrees and value <= highest and reading.error <= constants.max_error:
         return Finding(reading)
     # Noise raises both distances and angles, so the lower one counts.
-    least = min(constants.bound_share * min(low, reading.least), highest)
-    at_least = math.floor(10 * least) / 10 if least >= constants.min_bound else None
+    least = min(low, reading.least, highest)
+    is_firm = least >= constants.min_bound and (reading.agrees or value > highest)
+    at_least = math.floor(10 * least) / 10 if is_firm else None
     if value > highest and at_least:
         reason = (
             f"{nodes:,} nodes are too few for so high a dimension: even the nearest lie far "
