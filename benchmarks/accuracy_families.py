@@ -180,6 +180,10 @@ FITTED = REFERENCE | {
         named("geometric", latent_dim=d, delta=delta)
         for d, delta in [(1, 0.02), (1, 0.3), (2, 0.08), (2, 0.45), (3, 0.2)]
     ],
+    "Geometric, sparse": [
+        named("sparse-geometric", latent_dim=d, mean_degree=degree)
+        for d, degree in [(1, 25), (2, 20), (2, 40), (3, 50)]
+    ],
     "Geometric, most edges kept": [
         named("geometric", rho, latent_dim=d)
         for d, rho in [(1, 0.95), (2, 0.97), (2, 0.8), (3, 0.97)]

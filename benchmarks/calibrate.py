@@ -29,8 +29,10 @@ from dgraphon.inference.verdict import decide, read
 LADDERS = {
     "bias_boundary": 1.0,
     "bias_noise": 0.5,
+    "bias_scarcity": 15.0,
     "spread_boundary": 1.5,
     "spread_saturation": 0.5,
+    "spread_reach": 0.3,
     "scatter_reach": 2.0,
     "scatter_noise": 1.0,
     "drift": 0.06,
@@ -201,6 +203,7 @@ def training(constants):
         cases(families.FITTED, [SMALL, *SIZES], [0])
         + cases([*families.REFERENCE, "Hölder"], [LARGE], [0])
         + cases(families.REFERENCE, [2000, LARGE], [1])
+        + cases(["Geometric, sparse"], [LARGE], [0, 1, 2])
         + [case for case in models if not count_of(case.pool(), constants)]
     )
 

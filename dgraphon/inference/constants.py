@@ -12,30 +12,32 @@ class Constants:
 
     # Departures of the log of a ladder's step from its power law, per unit of a feature of
     # `ladders.Steps`. A bias is their mean over graphons, and a spread their standard deviation.
-    bias_boundary: float = 1.729
-    bias_noise: float = 0.157
-    spread_boundary: float = 2.19
-    spread_saturation: float = 0.575
-    scatter_reach: float = 1.899  # unlike a spread, independent from step to step
-    scatter_noise: float = 0.978
+    bias_boundary: float = 2.139
+    bias_noise: float = 0.248
+    bias_scarcity: float = 13.939
+    spread_boundary: float = 1.933
+    spread_saturation: float = 0.567
+    spread_reach: float = 0.297
+    scatter_reach: float = 1.571  # unlike a spread, independent from step to step
+    scatter_noise: float = 0.955
     drift: float = 0.064  # a share of the power
-    bend_penalty: float = 2.623  # the log prior odds against each larger size of bend
-    exact_odds: float = 4.081  # the log prior odds that W is 0 or 1
+    bend_penalty: float = 2.565  # the log prior odds against each larger size of bend
+    exact_odds: float = 4.363  # the log prior odds that W is 0 or 1
     min_signal: float = 0.5  # of a smoothed step that is fitted
     min_growth: float = 3.0  # of a direct ladder that is fitted
 
     # Doubts.
-    error_angles: float = 0.05  # of the second reading
-    error_dissent: float = 0.502  # per unit of the log ratio of the two readings, beyond that
-    error_crowding: float = 0.75  # per unit of unevenness, in a flat space
+    error_angles: float = 0.032  # of the second reading
+    error_dissent: float = 0.473  # per unit of the log ratio of the two readings, beyond that
+    error_crowding: float = 0.5  # per unit of unevenness, in a flat space
     sharp_level: float = 0.9  # from this `Part.sharpness` up, W has a jump
     line_directions: float = 1.5  # angles that show fewer directions show a line
 
     # The verdict.
-    interval_width: float = 1.858  # in errors
+    interval_width: float = 1.884  # in errors
     max_error: float = 0.11
-    max_dissent: float = 2.0  # the log ratio of the two readings, in errors
-    parts_errors: float = 1.5  # by so many errors, parts must differ beyond `max_miss`
+    max_dissent: float = 2.5  # the log ratio of the two readings, in errors
+    parts_errors: float = 2.0  # by so many errors, parts must differ beyond `max_miss`
 
     # Blocks.
     min_drop: float = 1.5  # of the covering distance, at a count that is worth testing

@@ -119,9 +119,13 @@ def _fit(part: Part, steps: Steps, first: int, blur: Array, constants: Constants
     boundary = steps.unevenness * steps.share ** (1 / (part.directions or max(1, 1 / power)))
     # Noise lifts a step in proportion to how small the power makes it.
     noise = min(power, _LINE) * blur**3
-    logs = (steps.logs - c.bias_boundary * boundary - c.bias_noise * noise)[first:]
+    # With few edges, the nearest nodes are those that happen to have the fewest.
+    scarcity = steps.is_direct * steps.reach**2 / np.maximum(steps.distances, 1)
+    bias = c.bias_boundary * boundary + c.bias_noise * noise - c.bias_scarcity * scarcity
+    logs = (steps.logs - bias)[first:]
     # Each row is one standard deviation of a departure that is smooth across the steps.
-    smooth = np.array([c.spread_boundary * boundary, c.spread_saturation * steps.saturation])
+    spreads = np.array([c.spread_boundary, c.spread_saturation, c.spread_reach])
+    smooth = spreads[:, None] * [boundary, steps.saturation, steps.reach**2]
     # A step near the diameter, or one that is all noise, says nothing.
     scatter = (c.scatter_reach * steps.reach**3) ** 2 + (c.scatter_noise * noise) ** 2
     known = (steps.covariance + smooth.T @ smooth + np.diag(scatter))[first:, first:]
