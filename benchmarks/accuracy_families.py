@@ -298,6 +298,11 @@ CHECKED = {
         weighted(sharp(SQUARE, 2, 0.3), 0.2),
     ],
     "A square with a tail": [sharp(tailed(0.6), 2, 0.2), smooth(tailed(0.4), 2, 0.15)],
+    "Sparse sphere, or sheared lattice": [
+        sharp(sphere(2), 2, 0.18),
+        sharp(sphere(2), 2, 0.25),
+        sharp(lambda rng, n: lattice(2)(rng, n) @ [[1, 0], [0.5, 0.866]], 2, 0.25),
+    ],
     "Square kernel": [
         Model(lambda x, y: cdist(x, y, "chebyshev") < 0.25, unit_cube(d), dimension=2 * d)
         for d in (2, 3)

@@ -79,6 +79,7 @@ UNSEEN = {
     "Log-normal cloud": both(lambda rng, n: np.exp(0.5 * cloud(2)(rng, n)), 2, 0.5, 0.35),
     "Figure of eight": both(surface(lambda u: (turn(u)[1], turn(2 * u)[1]), 1), 1, 0.4, 0.25),
     "Simplex": both(lambda rng, n: rng.dirichlet([1] * 4, n), 3, 0.33, 0.22),
+    "Sparse disc": [sharp(ball(2), 2, 0.25), thinned(sharp(ball(2), 2, 0.35), 0.9)],
     "Vicsek fractal": both(*VICSEK, 0.3, 0.15),
     "Sierpiński tetrahedron": both(*TETRAHEDRON, 0.5, 0.3),
     "Hyperbolic disc": [

@@ -28,11 +28,9 @@ from dgraphon.inference.verdict import decide, read
 # Fitted by least squares, from these values. Without a term, its constant is 0.
 LADDERS = {
     "bias_boundary": 1.0,
-    "bias_noise": 0.5,
     "bias_scarcity": 15.0,
     "spread_boundary": 1.5,
     "spread_saturation": 0.5,
-    "spread_reach": 0.3,
     "scatter_reach": 2.0,
     "scatter_noise": 1.0,
     "drift": 0.06,

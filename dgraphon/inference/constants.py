@@ -13,11 +13,9 @@ class Constants:
     # Departures of the log of a ladder's step from its power law, per unit of a feature of
     # `ladders.Steps`. A bias is their mean over graphons, and a spread their standard deviation.
     bias_boundary: float = 2.139
-    bias_noise: float = 0.248
     bias_scarcity: float = 13.939
     spread_boundary: float = 1.933
     spread_saturation: float = 0.567
-    spread_reach: float = 0.297
     scatter_reach: float = 1.571  # unlike a spread, independent from step to step
     scatter_noise: float = 0.955
     drift: float = 0.064  # a share of the power

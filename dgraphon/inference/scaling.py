@@ -115,28 +115,25 @@ def _fit_ladder(part: Part, steps: Steps, constants: Constants) -> Scaling | Non
 def _fit(part: Part, steps: Steps, first: int, blur: Array, constants: Constants) -> _Fit:
     """Generalised least squares for the power, with a free scale, from the `first` step on."""
     c, power = constants, steps.rough_power()
+    # Noise and drift move the steps in proportion to the power.
+    scale = min(power, _LINE)
     # A ball meets the boundary, or another density, as its radius nears that of the space.
     boundary = steps.unevenness * steps.share ** (1 / (part.directions or max(1, 1 / power)))
-    # Noise lifts a step in proportion to how small the power makes it.
-    noise = min(power, _LINE) * blur**3
     # With few edges, the nearest nodes are those that happen to have the fewest.
     scarcity = steps.is_direct * steps.reach**2 / np.maximum(steps.distances, 1)
-    bias = c.bias_boundary * boundary + c.bias_noise * noise - c.bias_scarcity * scarcity
+    bias = c.bias_boundary * boundary - c.bias_scarcity * scarcity
     logs = (steps.logs - bias)[first:]
     # Each row is one standard deviation of a departure that is smooth across the steps.
-    spreads = np.array([c.spread_boundary, c.spread_saturation, c.spread_reach])
-    smooth = spreads[:, None] * [boundary, steps.saturation, steps.reach**2]
+    smooth = np.array([c.spread_boundary * boundary, c.spread_saturation * steps.saturation])
     # A step near the diameter, or one that is all noise, says nothing.
-    scatter = (c.scatter_reach * steps.reach**3) ** 2 + (c.scatter_noise * noise) ** 2
+    scatter = (c.scatter_reach * steps.reach**3) ** 2 + (c.scatter_noise * scale * blur**3) ** 2
     known = (steps.covariance + smooth.T @ smooth + np.diag(scatter))[first:, first:]
     # At each step the power may change, and more so the more of the nodes the ball holds.
     windows = steps.windows[first:]
     ranks = np.log(RANKS[windows])
     kinks = np.maximum(ranks[1:, None] - ranks[:-1], 0)
     kinks = np.vstack([0 * kinks[0], kinks]) * np.sqrt(steps.share[first:-1] * np.diff(ranks))
-    covariances = known + np.multiply.outer(
-        (c.drift * min(power, _LINE) * _DRIFT) ** 2, kinks @ kinks.T
-    )
+    covariances = known + np.multiply.outer((c.drift * scale * _DRIFT) ** 2, kinks @ kinks.T)
     covariances += np.multiply.outer(_RIPPLE**2, np.eye(len(logs)))
     # Differences of neighbouring logs are free of the scale.
     covariances = np.diff(np.diff(covariances, axis=1), axis=2)
