@@ -2,11 +2,13 @@
 
     python benchmarks/accuracy.py [SECTION ...]
 
-The sections of this file take about 15 minutes on one core, less once the graphs are cached. The
-`latent_*` ones are in `latent_accuracy.py`; the last two of those need $DGRAPHON_NETWORKS.
+The sections of this file take about 15 minutes on one core, less once the graphs are cached.
+`by_family` only prints, and only when named. The `latent_*` sections are in
+`latent_accuracy.py`; the last two of those need $DGRAPHON_NETWORKS.
 """
 
 import functools
+import itertools
 import os
 import sys
 from collections import Counter
@@ -17,15 +19,18 @@ import accuracy_families as families
 import latent_accuracy
 import numpy as np
 from accuracy_graphs import LARGE, SIZES, cases, profile_of
+from accuracy_unseen import UNSEEN
 from page import rewrite, table
 
 import dgraphon as dg
 from dgraphon.inference.dimension import estimate_dimension
+from dgraphon.inference.packing import BOUNDS
 from dgraphon.models import make_model
 
 PAGE = Path(__file__).parents[1] / "docs" / "accuracy.md"
-# `calibrate.py` has draws 0 to 2.
+# `calibrate.py` has draws 0 to 7.
 DRAWS = (10, 11, 12)
+FAMILIES = families.FITTED | families.CHECKED | UNSEEN
 # The families that are measured at the large size too, with their numbers of draws.
 LARGE_DRAWS = dict.fromkeys(families.REFERENCE, 3) | {"Hölder": 1}
 
@@ -47,8 +52,8 @@ def large(names):
 def graphs_of(names):
     chosen = []
     for name in names:
-        chosen += cases([name], SIZES, DRAWS[: 2 if name in families.HELD_OUT else 1])
-        chosen += cases([name], [2000], DRAWS[1:]) if name in families.REFERENCE else []
+        chosen += cases([name], SIZES, DRAWS[:1]) + cases([name], SIZES[:2], DRAWS[1:2])
+        chosen += cases([name], [2000], DRAWS[2:]) if name in families.REFERENCE else []
         chosen += large([name])
     return chosen
 
@@ -71,11 +76,12 @@ SCORES = ["Graphs", "Values", "Mean error", "Intervals that hold"]
 
 def summary():
     groups = {
-        "All families": graphs_of(families.FITTED | families.HELD_OUT),
-        "Fitted families": graphs_of(families.FITTED),
-        "Held-out families": graphs_of(families.HELD_OUT),
-        "Reference models, 2,000 nodes": cases(families.REFERENCE, [2000], DRAWS),
-        "Reference models, 10,000 nodes": large(families.REFERENCE),
+        f"All {len(FAMILIES)} families": graphs_of(FAMILIES),
+        f"{len(families.FITTED)} fitted": graphs_of(families.FITTED),
+        f"{len(families.CHECKED)} checked": graphs_of(families.CHECKED),
+        f"{len(UNSEEN)} unseen": graphs_of(UNSEEN),
+        "Reference, 2,000 nodes": cases(families.REFERENCE, [2000], DRAWS),
+        "Reference, 10,000 nodes": large(families.REFERENCE),
         "The same with Hölder": large(families.FITTED),
     }
     rows = []
@@ -90,67 +96,86 @@ def summary():
     return table(["", *SCORES, "Median half-width", "Off by over 25%", "True bounds"], rows)
 
 
-def by_family(names):
+def by_family(names=FAMILIES):
     return table(["Family", *SCORES], [[name, *score(graphs_of([name]), 0)] for name in names])
 
 
-def fitted():
-    return by_family(families.FITTED)
+def weakest():
+    def held(name):
+        found = map(judged, graphs_of([name]))
+        return np.mean([d.low <= t <= d.high for t, d in found if d.value is not None] or [1])
 
-
-def held_out():
-    return by_family(families.HELD_OUT)
+    return by_family([name for name in FAMILIES if held(name) < 0.75])
 
 
 def blocks():
-    rows = []
-    for name in accuracy_blocks.FAMILIES:
-        chosen = cases([name], SIZES, DRAWS[:1])
-        found = [(case.model.blocks, judged(case)[1]) for case in chosen]
-        right = sum(d.blocks == truth for truth, d in found)
-        silent = sum(d.low is None for _, d in found)
-        rows.append([name, len(found), right, silent, len(found) - right - silent])
-    return table(["Family", "Graphs", "Right count", "No answer", "Other"], rows)
+    found = Counter()
+    for case in cases(accuracy_blocks.FAMILIES, SIZES[:2], DRAWS[:1]):
+        own = judged(case)[1]
+        outcome = "other" if own.blocks != case.blocks() else "right"
+        found["none" if own.low is None else outcome] += 1
+        if outcome == "other":
+            print(case, own.reason)
+    row = [found.total(), found["right"], found["none"], found["other"]]
+    return table(["Graphs", "Right count", "No answer", "Another count, value or bound"], [row])
+
+
+def in_words(found):
+    if found.value is None:
+        return f"at least {found.low}" if found.low else "none"
+    return f"{found.value:.2f} ± {(found.high - found.low) / 2:.2f}"
 
 
 def growth():
-    model, rows = make_model("geometric", latent_dim=2), []
-    for nodes, sample in (1000, None), (10_000, None), (10_000, 1000), (20_000, None):
-        found = verdict(profile_of(dg.sample_graph(model, nodes, seed=1, progress=False), sample))
-        analysed = f"{nodes:,}" + (f", a sample of {sample:,}" if sample else "")
-        rows.append([analysed, f"{found.value:.2f}", f"{found.low:.2f} to {found.high:.2f}"])
-    return table(["Nodes", "Value", "Interval"], rows)
+    models = [make_model(name, latent_dim=2) for name in ("geometric", "gaussian")]
+    rows = []
+    for nodes, rho in (1000, 1), (4000, 1), (10_000, 1), (30_000, 1), (4000, 0.5), (4000, 0.15):
+        graphs = [dg.sample_graph(m, nodes, seed=1, rho=rho, progress=False) for m in models]
+        for sample in (None, 1000) if nodes == LARGE else (None,):
+            label = f"{nodes:,}" + ", `sample=1000`" * bool(sample) + f", ρ = {rho}" * (rho < 1)
+            rows.append([label, *(in_words(verdict(profile_of(g, sample))) for g in graphs)])
+    return table(["Nodes", "Geometric (4)", "Gaussian (2)"], rows)
+
+
+def paper():
+    chosen = cases(families.REFERENCE, [2000], DRAWS[:1])
+    found = [(c.model.dimension, dg.analyze(c.graph(), progress=False).dimension) for c in chosen]
+    pairs = [(d.value / t, d.paper / t) for t, d in found if d.value and d.paper]
+    ours, theirs = np.abs(np.array(pairs) - 1).mean(axis=0)
+    return (
+        f"On {len(pairs)} reference graphs of 2,000 nodes, the paper's ratio at its plateau is off "
+        f"by {theirs:.0%},\nand the value by {ours:.0%}."
+    )
 
 
 def packing():
     two = make_model("blocks", blocks=2)
-    tests = [
-        ("Erdős–Rényi, p = 0.3", make_model("erdos-renyi"), 1000, 1, 1, 0.001),
-        ("Erdős–Rényi, mean degree 20", make_model("erdos-renyi", p=0.02), 1000, 1, 1, 0.001),
-        ("Erdős–Rényi, mean degree 2", make_model("erdos-renyi", p=0.002), 1000, 1, 1, 0.001),
-        ("Two blocks", two, 1000, 1, 2, 0.001),
-        ("Two blocks, ρ = 0.05", two, 1000, 0.05, 2, 0.001),
-        ("Two blocks", two, 1000, 1, 1, 0.401),
-        ("Five blocks (0.8 and 0.1)", accuracy_blocks.planted(5, 0.8, 0.1, 3), 1000, 1, 5, 0.001),
-        *(("Two blocks", two, n, 1, 1, 0.05) for n in (1000, 2000, 3000)),
+    # Each model and its nodes, with its tests as (K, radius).
+    models = [
+        ("Erdős–Rényi, p = 0.3", make_model("erdos-renyi"), 1000, [(1, 0.001)]),
+        ("Erdős–Rényi, p = 0.002", make_model("erdos-renyi", p=0.002), 1000, [(1, 0.001)]),
+        ("Two blocks", two, 1000, [(2, 0.001), (1, 0.401), (1, 0.05)]),
+        *(("Two blocks", two, n, [(1, 0.05)]) for n in (2000, 3000)),
     ]
-    rows, repeats = [], 40
-    for label, model, n, rho, k, radius in tests:
+    rows = []
+    for label, model, n, tests in models:
         rejections = Counter()
-        for seed in range(600, 600 + repeats):
-            graph = dg.sample_graph(model, n, seed=seed, rho=rho, progress=False)
-            result = dg.analyze(graph, radii=[radius], progress=False)
-            for bound in ("binomial", "paper"):
-                rejections[bound] += dg.packing_test(result, k, radius, rho=rho, bound=bound).reject
-        # Two blocks of 0.7 and 0.3 lie 0.4 apart.
-        true = k >= model.blocks or radius > 0.4
-        counts = (f"{count} of {repeats}" for count in rejections.values())
-        rows.append([label, f"{n:,}", k, radius, "true" if true else "false", *counts])
-    header = ["Model", "Nodes", "K", "Radius", "Null", "Rejected", "Rejected, paper's bound"]
-    return table(header, rows)
+        for seed in range(600, 640):
+            graph = dg.sample_graph(model, n, seed=seed, progress=False)
+            result = dg.analyze(graph, radii=[radius for _, radius in tests], progress=False)
+            for test, bound in itertools.product(tests, BOUNDS):
+                rejections[test, bound] += dg.packing_test(result, *test, bound=bound).reject
+        for k, radius in tests:
+            # Two blocks of 0.7 and 0.3 lie 0.4 apart.
+            null = "true" if k >= model.blocks or radius > 0.4 else "false"
+            counts = (rejections[(k, radius), bound] for bound in BOUNDS)
+            rows.append([label, f"{n:,}", k, radius, null, *counts])
+    return table(
+        ["Model", "Nodes", "K", "Radius", "Null", "Rejected", "By the paper's bound"], rows
+    )
 
 
 if __name__ == "__main__":
-    rewrite(PAGE, [summary, fitted, held_out, blocks, growth, packing])
+    rewrite(PAGE, [summary, weakest, blocks, paper, growth, packing], on_request=[by_family])
     has_networks = "DGRAPHON_NETWORKS" in os.environ or len(sys.argv) > 1
     rewrite(latent_accuracy.PAGE, latent_accuracy.SECTIONS[: None if has_networks else 3])

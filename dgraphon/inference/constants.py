@@ -12,30 +12,30 @@ class Constants:
 
     # Departures of the log of a ladder's step from its power law, per unit of a feature of
     # `ladders.Steps`. A bias is their mean over graphons, and a spread their standard deviation.
-    bias_boundary: float = 2.139
-    bias_scarcity: float = 13.939
-    spread_boundary: float = 1.933
-    spread_saturation: float = 0.567
-    scatter_reach: float = 1.571  # unlike a spread, independent from step to step
-    scatter_noise: float = 0.955
-    drift: float = 0.064  # a share of the power
-    bend_penalty: float = 2.565  # the log prior odds against each larger size of bend
-    exact_odds: float = 4.363  # the log prior odds that W is 0 or 1
+    bias_boundary: float = 1.519
+    bias_scarcity: float = 17.365
+    spread_boundary: float = 2.228
+    spread_saturation: float = 0.579
+    scatter_reach: float = 1.718  # unlike a spread, independent from step to step
+    scatter_noise: float = 0.902
+    drift: float = 0.061  # a share of the power
+    bend_penalty: float = 2.567  # the log prior odds against each larger size of bend
+    exact_odds: float = 4.481  # the log prior odds that W is 0 or 1
     min_signal: float = 0.5  # of a smoothed step that is fitted
     min_growth: float = 3.0  # of a direct ladder that is fitted
 
     # Doubts.
     error_angles: float = 0.032  # of the second reading
-    error_dissent: float = 0.473  # per unit of the log ratio of the two readings, beyond that
+    error_dissent: float = 0.453  # per unit of the log ratio of the two readings, beyond that
     error_crowding: float = 0.5  # per unit of unevenness, in a flat space
     sharp_level: float = 0.9  # from this `Part.sharpness` up, W has a jump
     line_directions: float = 1.5  # angles that show fewer directions show a line
 
     # The verdict.
-    interval_width: float = 1.884  # in errors
-    max_error: float = 0.11
+    interval_width: float = 1.867  # in errors
+    max_error: float = 0.1
     max_dissent: float = 2.5  # the log ratio of the two readings, in errors
-    parts_errors: float = 2.0  # by so many errors, parts must differ beyond `max_miss`
+    parts_errors: float = 1.5  # by so many errors, parts must differ beyond `max_miss`
 
     # Blocks.
     min_drop: float = 1.5  # of the covering distance, at a count that is worth testing

@@ -101,7 +101,7 @@ class Pool:
         return bool(self.points.shape[1] < MAX_DIRECTIONS)
 
     def shows(self, probes: Array) -> bool:
-        """Whether `points` hold most of these probes' norms. In a large, sparse graph they don't."""
+        """Whether `points` hold most of these probes' norms, unlike in a large, sparse graph."""
         return bool(np.mean(2 * self.lengths[probes] >= self.norms[probes]) >= 0.5)
 
 

@@ -133,8 +133,8 @@ def decide(reading: Reading | None, constants: Constants = CONSTANTS) -> Finding
     highest = constants.dimensions_per_doubling * math.log2(nodes)
     if reading.agrees and value <= highest and reading.error <= constants.max_error:
         return Finding(reading)
-    # Noise raises both distances and angles, so the lower one counts.
-    least = min(low, reading.least, highest)
+    # Noise raises both distances and angles, so the lower one counts, less a margin.
+    least = min(min(low, reading.least) / constants.max_miss, highest)
     is_firm = least >= constants.min_bound and (reading.agrees or value > highest)
     at_least = math.floor(10 * least) / 10 if is_firm else None
     if value > highest and at_least:
