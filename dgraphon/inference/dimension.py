@@ -15,9 +15,9 @@ from dgraphon.inference.verdict import Reading, judge
 from dgraphon.kernels.distance import to_radius
 from dgraphon.stages.profile import Profile
 
-_SMALL_CLUSTERS = (
-    "The nodes fall into {:,} separate clusters, but differ within them by more than chance. The "
-    "clusters are too small for a dimension of their own."
+_SMALL_SETS = (
+    "The nodes fall into {:,} separate sets, but differ within them by more than chance. The sets "
+    "are too small for a dimension of their own."
 )
 _INSIDE = {"stray edges": "have nearly the same neighbours", "noise": "differ only by chance"}
 
@@ -103,7 +103,7 @@ def estimate_dimension(
     if blocks and blocks.count < CONSTANTS.min_nodes:
         return _finite(base, profile, blocks, radii, covering_numbers)
     if clusters and not blocks and len(profile.sizes) < clusters.count * CONSTANTS.min_nodes:
-        return replace(base, reason=_SMALL_CLUSTERS.format(clusters.count))
+        return replace(base, reason=_SMALL_SETS.format(clusters.count))
     found = judge(profile, pool, max_dimension)
     if found.reading is None or pool is None:
         if blocks:

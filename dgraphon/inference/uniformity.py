@@ -71,7 +71,7 @@ class Partition:
     @cached_property
     def edges(self) -> Array:
         """[cluster], how many edges of a node, or missing ones, set it apart from the others."""
-        apart = np.where(np.eye(len(self.gaps)), np.inf, self.gaps).min(axis=0) / 2
+        apart = np.where(np.eye(len(self.gaps)), np.inf, self.gaps).min(axis=0)
         return np.asarray(
             np.min([apart, self.degrees, self.pool.profile.n - self.degrees], 0).clip(0)
         )

@@ -100,7 +100,7 @@ def test_the_modules_of_a_correlation_matrix(length, loading, cut):
 
 def test_small_clusters_with_structure_inside_get_no_dimension():
     found = judged(correlations(1000, 0.6) > 0.25)
-    assert found.value is None and "7 separate clusters" in found.reason
+    assert found.value is None and "7 separate sets" in found.reason
 
 
 @pytest.mark.parametrize("kind", ["bipartite", "directed"])

@@ -21,9 +21,9 @@ def test_expected_steps_match_simulated_points(dimension):
 
 
 def ideal_part(logs, nodes):
-    """A ladder with these steps and no noise, as 1,024 probes would give it."""
+    """A ladder with these steps, no noise and countless edges, as 1,024 probes would give it."""
     count = RANKS.searchsorted(nodes / 2)
-    share, distances = RANKS[:count] / nodes, np.exp(logs[:count]).cumsum()
+    share, distances = RANKS[:count] / nodes, 1e12 * np.exp(logs[:count]).cumsum()
     steps = Steps(
         is_direct=True,
         windows=np.arange(count),
