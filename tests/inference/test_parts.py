@@ -45,7 +45,7 @@ def test_the_fit_of_an_ideal_ladder_is_exact_and_narrows_with_the_nodes(dimensio
     fits = [fit_scaling(ideal_part(log_steps(2 / dimension), 10**k)) for k in (3, 4, 5, 6)]
     assert [fit.value for fit in fits] == pytest.approx([dimension] * 4, rel=2e-4)
     errors = np.array([fit.error for fit in fits])
-    assert np.all(errors[1:] < 0.8 * errors[:-1])
+    assert np.all(np.diff(errors) < 0) and errors[-1] < errors[0] / 3
 
 
 def test_a_ladder_that_bends_is_read_at_its_finest_steps():
