@@ -70,4 +70,4 @@ def _curves(rows: Sequence[Row], labels: dict[int, str]) -> Chart:
     ]
     radii, top = np.concatenate([line.x for line in lines]), max(line.y.max() for line in lines)
     across = Axis("radius ε", radii.min() / 1.1, radii.max() * 1.1, log=True)
-    return Chart(across, Axis("balls", 0.8, max(5, 1.5 * top), log=True), lines, [])
+    return Chart(across, Axis("covering number", 0.8, max(5, 1.5 * top), log=True), lines, [])

@@ -94,6 +94,15 @@ def test_a_split_is_found_where_the_union_of_both_graphs_hides_it(monday, monkey
     assert "split" in " ".join(comparison.rows[1]["changes"])
 
 
+def test_a_split_that_the_later_run_cannot_count_is_found_where_other_edges_stay():
+    world = World.make(RNG(0), 1200, 12, groups=5, exponent=2.5)
+    base, split = world.draw(RNG(1)), world.split(RNG(2))
+    later = rewired(base, split.draw(RNG(3)), np.flatnonzero(split.places != world.places))
+    comparison = dg.compare(map(dg.analyze, (base, later)))
+    assert [row["groups"] for row in comparison.rows] == [5, 5]
+    assert "split" in " ".join(comparison.rows[1]["changes"])
+
+
 def test_nodes_that_move_are_found_in_any_order_and_any_blocks(monday, monkeypatch):
     edges = named(WORLD.moved(RNG(5), SOME).draw(RNG(6))).sample(frac=1, random_state=0)
     tuesday = dg.analyze(edges.astype(str))

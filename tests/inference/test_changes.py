@@ -4,7 +4,7 @@ import pytest
 from dgraphon.inference.changes import identity, nodes
 from dgraphon.inference.changes.counts import Noise
 from dgraphon.inference.changes.dimensions import compare_latent
-from dgraphon.inference.changes.groups import Kinds, compare_groups
+from dgraphon.inference.changes.groups import Kinds, compare_groups, lone_groups
 from dgraphon.inference.latent import Latent
 from dgraphon.stages.cell_links import Links
 
@@ -71,3 +71,10 @@ def test_a_dimension_that_is_read_on_another_stretch_of_one_profile_is_on_the_bo
 def test_groups_are_not_called_steady_where_a_split_would_not_show():
     kinds = Kinds(3, False, np.array([2, 1.9, 1]), 5000, too_sparse=True)
     assert compare_groups(kinds, kinds, 0, [], followed=False).status == "cannot tell"
+
+
+def test_a_group_is_new_only_if_it_has_more_newcomers_than_the_others():
+    late = np.arange(2000) >= 1000
+    assert not lone_groups(np.zeros(2000, int), late, "new")
+    (said,) = lone_groups((np.arange(2000) >= 1500).astype(int), late, "new")
+    assert said.startswith("group 1 is new")

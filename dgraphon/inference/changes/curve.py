@@ -49,7 +49,7 @@ def compare_curve(old: Curve, new: Curve, degree_shift: float) -> Measure:
     shift, error = math.log(after / before), INTERVAL * math.sqrt(1 / before + 1 / after)
     change, low, high = (math.expm1(shift + k * error) for k in (0, -1, 1))
     text = (
-        f"where it differs most, at radius {radius:.3g}, the nodes take {before:,.0f} balls, "
+        f"where it differs most, at radius {radius:.3g}, the covering number is {before:,.0f}, "
         f"then {after:,.0f}: {change:+,.0%} ({low:+,.0%} to {high:+,.0%})"
     )
     if changed:

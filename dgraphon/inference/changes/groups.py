@@ -111,7 +111,8 @@ def among_own(cells: Cells, noise: Noise, run: int, alone: float) -> list[str]:
     """The same for cells that are one run's groups. The union halves, and may lose, a contrast.
 
     Only a contrast that this run has and the other lacks can be seen, and only if fitting the
-    groups to this run's luck cannot have made it. Luck lies in the share of edges that it has `alone`.
+    groups to this run's luck cannot have made it. That luck lies in the share of its edges that
+    it has `alone`.
     """
     least = tuned.FITTED_DIFFERENCE * alone * np.add.outer(cells.sizes, cells.sizes)
     alike = _alike(cells, noise, run, _variance(cells, noise), least)
@@ -183,7 +184,7 @@ def lone_groups(labels: Array, lone: Array, what: str) -> list[str]:
     """A run's groups that have far more than their share of the nodes that only this run has."""
     sizes, missing = (np.bincount(labels + 1, weights)[1:] for weights in (None, lone))
     elsewhere = (missing.sum() - missing + 1) / (sizes.sum() - sizes + 1)
-    found = (missing >= LEAST_GROUP) & (missing >= tuned.PARTLY * sizes)
+    found = (missing >= LEAST_GROUP) & (missing > np.maximum(tuned.PARTLY, elsewhere) * sizes)
     # At more than twice the odds of a node elsewhere.
     odds = elsewhere / (1.001 - elsewhere)
     found &= evidence(sizes - missing, missing, odds, 2) > tuned.BLOCK_EVIDENCE
