@@ -2,6 +2,7 @@ import json
 import shutil
 from dataclasses import replace
 from pathlib import Path
+from types import SimpleNamespace
 
 import numpy as np
 import pandas as pd
@@ -10,6 +11,7 @@ import scipy.sparse as sp
 
 import dgraphon as dg
 from dgraphon.display.comparison_page import series_page
+from dgraphon.jobs.overlap import Run
 from tests.support.nights import World, named, rewired, thinned, with_ring
 
 N, KEPT = 900, 830
@@ -94,13 +96,13 @@ def test_a_split_is_found_where_the_union_of_both_graphs_hides_it(monday, monkey
     assert "split" in " ".join(comparison.rows[1]["changes"])
 
 
-def test_a_split_that_the_later_run_cannot_count_is_found_where_other_edges_stay():
-    world = World.make(RNG(0), 1200, 12, groups=5, exponent=2.5)
-    base, split = world.draw(RNG(1)), world.split(RNG(2))
-    later = rewired(base, split.draw(RNG(3)), np.flatnonzero(split.places != world.places))
-    comparison = dg.compare(map(dg.analyze, (base, later)))
-    assert [row["groups"] for row in comparison.rows] == [5, 5]
-    assert "split" in " ".join(comparison.rows[1]["changes"])
+@pytest.mark.parametrize(("strength", "groups"), [(0.97, 4), (0.8, 3)])
+def test_a_group_that_is_too_faint_to_count_is_still_tried(monday, strength, groups):
+    found = monday.structure
+    faint = {"groups": np.minimum(found.groups, 2), "strengths": np.array([2, 2, strength])}
+    structure = replace(found, n_groups=3, **faint)
+    run = Run(SimpleNamespace(n_nodes=monday.n_nodes, side=monday.side, structure=structure), None)
+    assert (run.labels().max() + 1, run.labels(faint=True).max() + 1) == (3, groups)
 
 
 def test_nodes_that_move_are_found_in_any_order_and_any_blocks(monday, monkeypatch):
