@@ -100,7 +100,7 @@ def test_a_split_is_found_where_the_union_of_both_graphs_hides_it(monday, monkey
 def test_a_group_that_is_too_faint_to_count_is_still_tried(monday, strength, groups):
     found = monday.structure
     faint = {"groups": np.minimum(found.groups, 2), "strengths": np.array([2, 2, strength])}
-    structure = replace(found, n_groups=3, **faint)
+    structure = found._replace(n_groups=3, **faint)
     run = Run(SimpleNamespace(n_nodes=monday.n_nodes, side=monday.side, structure=structure), None)
     assert (run.labels().max() + 1, run.labels(faint=True).max() + 1) == (3, groups)
 
