@@ -26,7 +26,7 @@ def count_links(links: Lists, first: int, labels: Array, out: Array) -> None:
 
 @float_kernel
 def regroup(links: Lists, movable: Array, scores: Scores, labels: Array, out: Array) -> None:
-    """Put in out[row] each movable row's best group."""
+    """Put in out[row] each movable row's best group. `out` may be part of `labels`."""
     totals = np.empty_like(scores.priors)
     for row in range(len(movable)):
         if not movable[row]:

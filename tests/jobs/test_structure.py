@@ -182,6 +182,12 @@ def test_groups_do_not_follow_the_numbers_of_the_nodes():
     assert np.all(abs(early - late) < 4 * np.sqrt(early + late))
 
 
+def test_refining_leaves_no_stump_of_a_group():
+    novel = nx.les_miserables_graph()
+    for graph in (nx.Graph(novel.edges), nx.to_numpy_array(novel) > 0):
+        assert np.bincount(search(graph).groups).min() > 4
+
+
 def test_too_many_groups_are_at_least_so_many():
     result = dg.analyze(dg.sample_graph("degree-blocks", 4000, blocks=100, mixing=0.1), sample=50)
     assert result.more_groups and 40 < result.n_groups <= 100

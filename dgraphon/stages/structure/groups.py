@@ -12,7 +12,7 @@ from dgraphon.stages import records
 from dgraphon.stages.structure.matrix import Blocks, Matrix
 
 _MOST_PASSES = 12
-_SETTLED_SHARE = 1e-3
+_SETTLED_SHARE, _STUMP_SHARE = 1e-3, 0.5
 # On a dense graph of more links than this, the modes alone leave no doubt.
 _MOST_DENSE_LINKS = 4_000_000
 _NEVER = np.float32(-1e30)
@@ -39,12 +39,18 @@ def _refine(task: Task, matrix: Matrix, k: int) -> _Labels:
     if (given := int(best.max()) + 1) > k:
         best = np.append(_merged(model.counts.copy(), given, k), np.int16(-1))[best]
         model = _BlockModel(task, matrix, best)
+    sound, first_sizes = best, np.bincount(best + 1)[1:]
     for _ in range(_MOST_PASSES):
         before = model.likelihood()
         moved, labels = model.improve(), np.where(best >= 0, model.near_labels, best)
-        is_lost = np.count_nonzero(np.bincount(labels + 1)[1:]) <= best.max()
-        if is_lost or model.likelihood() < before:
+        sizes = np.bincount(labels + 1, minlength=len(first_sizes) + 1)[1:]
+        # Passes that were dissolving a group are undone, or they would leave a stump of it.
+        if not sizes.all():
+            return _Labels(sound)
+        # On a dense graph, a group that grows early in a pass can draw in all later nodes.
+        if model.likelihood() < before:
             break
+        sound = labels if np.all(sizes >= _STUMP_SHARE * first_sizes) else sound
         best = labels
         if moved <= _SETTLED_SHARE * matrix.size:
             break
@@ -118,9 +124,10 @@ class _BlockModel:
         return counts
 
     def _move(self, nodes: Array, allowed: Array, priors: Array, per_link: Array) -> int:
-        """All at once: if each node saw the moves before it, its group would follow its number."""
+        """In turn, since nodes that all move at once swing back and forth."""
         priors, earlier = np.where(allowed, priors, _NEVER), self._labels.copy()
         scores = Scores(priors.astype(np.float32), per_link.astype(np.float32))
         for rows, block in self._blocks:
-            regroup(self._matrix.lists_of(block), nodes[rows], scores, earlier, self._labels[rows])
+            links = self._matrix.lists_of(block)
+            regroup(links, nodes[rows], scores, self._labels, self._labels[rows])
         return int(np.count_nonzero(self._labels != earlier))
