@@ -72,9 +72,8 @@ class Partition:
     def edges(self) -> Array:
         """[cluster], how many edges of a node, or missing ones, set it apart from the others."""
         apart = np.where(np.eye(len(self.gaps)), np.inf, self.gaps).min(axis=0)
-        return np.asarray(
-            np.min([apart, self.degrees, self.pool.profile.n - self.degrees], 0).clip(0)
-        )
+        missing = np.maximum(self.pool.profile.n - self.degrees, 0)
+        return np.asarray(np.min([apart.clip(0), self.degrees, missing], axis=0))
 
     @cached_property
     def sharp(self) -> Array:

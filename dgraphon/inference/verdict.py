@@ -90,7 +90,7 @@ def too_little(profile: Profile, pool: Pool | None) -> str | None:
 
 def read(fits: list[Scaling | None], constants: Constants = CONSTANTS) -> Reading | None:
     """From the fits of the parts of `gather_evidence`: that of the most complex one that stands."""
-    whole, *parts = (fit and _checked(fit, constants) for fit in fits)
+    whole, *parts = (_checked(fit, constants) if fit else None for fit in fits)
     if len(sides := [part for part in parts if part]) < 2:
         return whole
     low, high = sorted(sides, key=lambda side: side.fit.value)
