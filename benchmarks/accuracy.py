@@ -114,7 +114,7 @@ def blocks():
         own = judged(case)[1]
         outcome = "other" if own.blocks != case.blocks() else "right"
         found["none" if own.low is None else outcome] += 1
-        if outcome == "other":
+        if outcome == "other" and own.low is not None:
             print(case, own.reason)
     row = [found.total(), found["right"], found["none"], found["other"]]
     return table(["Graphs", "Right count", "No answer", "Another count, value or bound"], [row])
@@ -129,7 +129,7 @@ def in_words(found):
 def growth():
     models = [make_model(name, latent_dim=2) for name in ("geometric", "gaussian")]
     rows = []
-    for nodes, rho in (1000, 1), (4000, 1), (10_000, 1), (20_000, 1), (4000, 0.5), (4000, 0.15):
+    for nodes, rho in (1000, 1), (4000, 1), (10_000, 1), (30_000, 1), (4000, 0.5), (4000, 0.15):
         graphs = [dg.sample_graph(m, nodes, seed=1, rho=rho, progress=False) for m in models]
         for sample in (None, 1000) if nodes == LARGE else (None,):
             label = f"{nodes:,}" + ", `sample=1000`" * bool(sample) + f", ρ = {rho}" * (rho < 1)
@@ -160,7 +160,7 @@ def packing():
     rows = []
     for label, model, n, tests in models:
         rejections = Counter()
-        for seed in range(600, 620):
+        for seed in range(600, 640):
             graph = dg.sample_graph(model, n, seed=seed, progress=False)
             result = dg.analyze(graph, radii=[radius for _, radius in tests], progress=False)
             for test, bound in itertools.product(tests, BOUNDS):
