@@ -4,7 +4,7 @@
     python benchmarks/calibrate.py --ablate   # what the CHECKED families lose without each term
 
 The fit sees `accuracy_families.FITTED` and the block models alone. Values and errors minimise a log
-loss; limits minimise the price of the verdicts. On one core the fit takes about 2 minutes, and
+loss; limits minimise the price of the verdicts. On one core the fit takes 2 minutes, and
 drawing the graphs 4 more the first time.
 """
 

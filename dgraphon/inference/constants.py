@@ -40,7 +40,7 @@ class Constants:
     # Blocks.
     min_drop: float = 1.5  # of the covering distance, at a count that is worth testing
     max_between: float = 0.05  # the share of a block in the middle third towards another
-    max_stray_edges: float = 0.2  # a share of those of near twins
+    max_stray_edges: float = 0.15  # a share of those of near twins
     # End of fitted.
 
     # Definitions: these say what the words of a verdict mean, so no data can fit them.
