@@ -51,6 +51,8 @@ TUNING = [
     *_spaces("rewired", make.lattice, (True, 2, 0.1), dimensions=(1, 2)),
     *_spaces("nearest", make.nearest, (4, "torus"), dimensions=(2, 3, 4)),
     *_spaces("hyperbolic", make.hyperbolic, (14, 2.7, 2.5), (14, 2.3, 1.5)),
+    *_spaces("small hyperbolic", make.hyperbolic, (12, 2.3, 2), nodes=2000, dimensions=(1, 2)),
+    *_spaces("small hyperbolic", make.hyperbolic, (10, 2.2, 1.5), nodes=1000, dimensions=(1,)),
     *(
         Case("gravity", make.gravity, 3000, rest, 2, None, seed)
         for seed in range(2)

@@ -31,6 +31,7 @@ _CERTAIN_DROP = 30
 _CLUMP_GROWTH = 0.15
 # Multiples of the least drop.
 _IF_CLUMPY, _IF_PRUNED, _PLAIN = 4, 2, 2.4
+TWO_SPACES = "Wide neighbourhoods show fewer dimensions than narrow ones, and as clearly."
 _CLUMPS = "The nodes sit in separate clumps, and fill no space."
 # A probe disagrees plainly if a direction that counts is this thin there, or the next this wide.
 _THIN, _WIDE = 0.02, 0.3
@@ -217,6 +218,12 @@ def _objection(
     is_line = profile.dimensions.max() < _LINE
     if view.largest_piece < (_LEAST_KEPT if view.pruned else _LEAST_WHOLE) and not is_line:
         return "The network falls into pieces that are too small to fill a space."
+    # The fuzz around hubs is a direction that fades as neighbourhoods widen, and so is the width of
+    # a strip. Only the clearer of the two readings tells them apart.
+    plainest = profile.drops[used].max() / (_IF_PRUNED if view.pruned else 1)
+    rivals = profile.drops[best:][((profile.counted < d) & (profile.resolutions >= room))[best:]]
+    if plainest < min(constants.rival * rivals.max(initial=0), _CERTAIN_DROP / 2):
+        return TWO_SPACES
     return None
 
 

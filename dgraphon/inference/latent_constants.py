@@ -32,6 +32,8 @@ class LatentConstants:
     reach: float = 3.0
     # The coarsest flat scale may not exceed the value by more than this share of it, or of 2.
     most_rise: float = 0.22
+    # A faint drop must be this many times any that shows fewer dimensions at a coarser flat scale.
+    rival: float = 1.25
     # Points must multiply with the radius at least this fast, for each dimension.
     least_growth: float = 0.15
     # At some scale, no more than this share of the probes may plainly see another dimension.

@@ -6,7 +6,7 @@ from typing import NamedTuple
 
 from dgraphon.common import Array
 from dgraphon.inference.groups import count_modes
-from dgraphon.inference.latent import Latent, judge
+from dgraphon.inference.latent import TWO_SPACES, Latent, judge
 from dgraphon.inference.latent_constants import LATENT, LatentConstants
 from dgraphon.stages.structure.shape import View
 
@@ -45,7 +45,8 @@ def conclude(
     hinted = False
     for way in evidence.ways:
         latent, hint = judge(look(way), count, constants)
-        verdicts[way], hinted = latent, hinted or (hint and way == WALK)
+        verdicts[way] = latent
+        hinted |= (hint and way == WALK) or latent.reason == TWO_SPACES
         if latent.verdict == "resolved":
             aside = " Long-range links were set aside." * (way == LOCAL_WALK)
             return replace(latent, reason=latent.reason + aside), list(verdicts)

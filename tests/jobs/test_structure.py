@@ -72,6 +72,13 @@ def test_lattices_with_long_edges_or_in_pieces(graph, truth):
     assert_dimension(search(nx.convert_node_labels_to_integers(graph())), truth)
 
 
+@pytest.mark.parametrize("seed", [0, 3, 4, 5])
+def test_the_fuzz_around_hubs_is_no_second_dimension(seed):
+    circle = dg.sample_graph("hyperbolic", 1200, seed=seed, latent_dim=1, exponent=2.3)
+    latent = search(circle).latent
+    assert latent.verdict == "unresolved" or latent.value == pytest.approx(1, rel=0.1)
+
+
 def test_nodes_that_seek_their_opposites():
     x = np.random.default_rng(0).normal(size=(4000, 3))
     x /= np.linalg.norm(x, axis=1, keepdims=True)

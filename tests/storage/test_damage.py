@@ -127,11 +127,11 @@ def test_a_disk_that_keeps_damaging_files_is_reported(graph, monkeypatch):
 
     def faulty(self, name, *parts):
         write(self, name, *parts)
-        if name == "c.0.0":
+        if name == "gram-tiles/0.0":
             flip(Path(self.url, name))
 
     monkeypatch.setattr(Folder, "write", faulty)
-    with pytest.raises(dg.DamagedError, match=r"c\.0\.0.*did not help"):
+    with pytest.raises(dg.DamagedError, match=r"gram-tiles/0\.0.*did not help"):
         dg.analyze(graph)
 
 
