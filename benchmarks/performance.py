@@ -60,16 +60,14 @@ def small():
         bits = draw(model, 1000).store.bits(np.arange(1000)).view(np.uint8)
         a = np.unpackbits(bits, axis=1, count=1000, bitorder="little")
         radii = dg.analyze(a).radii
-        ours, result = min((baseline.timed(dg.analyze, a) for _ in range(5)), key=lambda x: x[0])
+        ours = min(baseline.timed(dg.analyze, a)[0] for _ in range(5))
         theirs = min(baseline.timed(baseline.pipeline, a, radii)[0] for _ in range(5))
         with tempfile.NamedTemporaryFile(suffix=".npy") as file:
             np.save(file.name, a)
             script = sys.executable, HERE / "baseline.py", file.name, ",".join(map(str, radii))
             runs = [(command(file.name).seconds, watch(*script).seconds) for _ in range(3)]
-        stages = stage_seconds({"provenance": result.provenance})
-        rows.append([model, *(f"{x:.2f}" for x in (*stages, ours, theirs, *np.min(runs, axis=0)))])
-    header = ["Model", *STAGE_HEADER, "Library", "Baseline, warm"]
-    return table([*header, "Command", "Baseline, as a script"], rows)
+        rows.append([model, *(f"{x:.2f}" for x in (ours, theirs, *np.min(runs, axis=0)))])
+    return table(["Model", "Library", "Baseline", "Command", "Baseline script"], rows)
 
 
 def medium():
@@ -82,9 +80,9 @@ def medium():
         run = command(graph)
         assert run.output["covering_numbers"] == result.covering_numbers.tolist()
         theirs, planned = baseline.extrapolated(result), dg.plan(graph, memory_limit="4GB").seconds
-        figures = *stage_seconds(library), library["seconds"], run.seconds, planned, theirs[0]
+        figures = library["seconds"], run.seconds, planned, theirs[0]
         rows.append([model, *map(number, figures), number(sum(theirs))])
-    header = ["Model", *STAGE_HEADER, "Library", "Command", "Planned", "BLAS", "Baseline"]
+    header = ["Model", "Library", "Command", "Planned", "BLAS", "Baseline"]
     return table(header, rows)
 
 
@@ -139,10 +137,10 @@ def projection():
         ]
         for name, tasks, *sizes, seconds in found["stages"]
     ]
-    header = ["Stage", "Tasks", "Worker peak", "Scratch", "Traffic", "Seconds of compute"]
+    header = ["Stage", "Tasks", "Worker peak", "Scratch", "Traffic", "Compute, s", "Traffic, s"]
     held = found["held"]
     return (
-        f"{table([*header, 'Seconds of traffic at 25 Gbit/s a worker'], rows)}\n\nMeasured: a real "
+        f"{table(header, rows)}\n\nMeasured: a real "
         f"client and scheduler took all {held['tasks']:,} Gram tasks at once in "
         f"{held['seconds']:.0f} s, and held them in {format_bytes(held['bytes'])}."
     )
@@ -162,11 +160,9 @@ def machine():
 
 SECTIONS = [
     machine,
-    *(sparse.geometric, sparse.heavy_tails, sparse.hubs),
-    small,
-    *(kernel, medium, large, projection, ingest),
+    *(sparse.against_scipy, sparse.hubs, sparse.out_of_core, sparse.ten_million, sparse.questions),
+    *(kernel, large, medium, small, projection, ingest),
 ]
 
 if __name__ == "__main__":
-    others = [sparse.heavy_millions, sparse.out_of_core, sparse.ten_million, sparse.questions]
-    rewrite(PAGE, SECTIONS, on_request=[*others, scaling, sampled])
+    rewrite(PAGE, SECTIONS, on_request=[scaling, sampled])

@@ -13,10 +13,11 @@ import numpy as np
 import scipy.sparse
 from baseline import timed
 from page import table
-from runs import RESOURCES, STAGE_HEADER, WORKERS, command, number, resources, stage_seconds
+from runs import WORKERS, command, number
 from watch import watch
 
 import dgraphon as dg
+from dgraphon.common import format_bytes
 
 MODELS = {
     "sparse-geometric": {"latent_dim": 2, "mean_degree": 12},
@@ -74,35 +75,21 @@ def scipy_seconds(graph):
     return seconds * paths[-1] / paths[cuts[-1] - 1]
 
 
-def _against_scipy(graphs):
+def _graphs():
+    for model in MODELS:
+        for n in (100_000 if model == "sparse-geometric" else 200_000, 1_000_000):
+            yield model, draw(model, n)
+    yield "users of 200 items", users_and_items(200_000)
+
+
+def against_scipy():
     rows = []
-    for name, graph in graphs:
+    for name, graph in _graphs():
         run, theirs, plan = command(graph), scipy_seconds(graph), dg.plan(graph)
-        figures = *stage_seconds(run.output), run.seconds, plan.seconds, theirs
-        nodes, ratio = f"{plan.work.rows:,}", f"{run.seconds / theirs:.1f}×"
-        rows.append([name, nodes, *map(number, figures), ratio])
-        print(rows[-1], flush=True)
-    return table(["Model", "Nodes", *STAGE_HEADER, "Command", "Planned", "SciPy", "Ratio"], rows)
-
-
-def _drawn(models, sizes):
-    return _against_scipy((model, draw(model, n)) for model in models for n in sizes)
-
-
-def geometric():
-    return _drawn(["sparse-geometric"], [100_000, 1_000_000])
-
-
-def heavy_tails():
-    return _drawn(["hyperbolic", "degree-blocks"], [200_000])
-
-
-def heavy_millions():
-    return _drawn(["hyperbolic", "degree-blocks"], [1_000_000])
-
-
-def users():
-    return _against_scipy([("users of 200 items", users_and_items(200_000))])
+        figures, ratio = map(number, (run.seconds, plan.seconds, theirs)), run.seconds / theirs
+        rows.append([name, f"{plan.work.rows:,}", *figures, f"{ratio:.1f}×"])
+        print(rows[-1], run.output["provenance"]["seconds"], flush=True)
+    return table(["Model", "Nodes", "Command", "Planned", "SciPy", "Ratio"], rows)
 
 
 def write_parquet(sources, targets, path):
@@ -113,26 +100,29 @@ def write_parquet(sources, targets, path):
 
 
 def hubs():
-    rows, n = [], 200_000
-    for name, count in (("Star", 1), ("K(20, 199980)", 20)):
+    ratios, n = [], 200_000
+    for count in (1, 20):
         with tempfile.TemporaryDirectory() as folder:
             edges, store = Path(folder, "edges.parquet"), Path(folder, "store")
             leaves = np.arange(count, n)
             write_parquet(np.repeat(np.arange(count), len(leaves)), np.tile(leaves, count), edges)
-            ingest, run = command(edges, store, verb="ingest").seconds, command(store)
-        figures = *stage_seconds(run.output), run.seconds, ingest
-        rows.append([name, *map(number, figures), f"{run.seconds / ingest:.1f}×"])
-    return table(["Graph", *STAGE_HEADER, "Command", "Ingest", "Ratio"], rows)
+            ingest = command(edges, store, verb="ingest").seconds
+            ratios.append(command(store).seconds / ingest)
+    return (
+        "- A star of 200,000 nodes takes {:.1f} times as long as its ingest from Parquet, and "
+        "K(20, 199980) {:.1f} times."
+    ).format(*ratios)
 
 
-def out_of_core(limits=("2GB",)):
+def out_of_core():
     graph = draw("sparse-geometric", 500_000, mean_degree=200)
-    assert all(dg.plan(graph, workers=2, memory_limit=limit).tiling.sparse for limit in limits)
-    rows = [
-        resources(f"2 workers of {limit}", graph, command(graph, *WORKERS[:3], limit), limit=limit)
-        for limit in limits
-    ]
-    return table(RESOURCES, rows)
+    plan, run = dg.plan(graph, workers=2, memory_limit="2GB"), command(graph, *WORKERS)
+    assert plan.tiling.sparse
+    return (
+        f"- 500,000 nodes of degree 200 take {number(run.seconds)} s ({number(plan.seconds)} "
+        f"planned), with a worker peak of {format_bytes(run.worker_bytes)} and "
+        f"{format_bytes(run.scratch_bytes)} of scratch."
+    )
 
 
 def edges_of(n):
@@ -150,11 +140,13 @@ def ten_million(n=10_000_000, sample=100_000):
     run = command(edges, *WORKERS, "--sample", sample)
     smaller = igraph.Graph(n // 10, np.column_stack(edges_of(n // 10)))
     leiden = 10 * timed(smaller.community_leiden, "modularity")[0]
-    seconds = run.output["provenance"]["seconds"]["read"], *stage_seconds(run.output), run.seconds
-    row = [*map(number, (*seconds, leiden)), f"{run.seconds / leiden:.1f}×"]
-    found = f"{run.output['latent']['value']:.2f}", f"{run.worker_bytes // 10**6:,}"
-    header = ["Read", *STAGE_HEADER, "Command", "Leiden", "Ratio", "Dimension", "Worker peak, MB"]
-    return table(header, [[*row, *found]])
+    print(run.output["provenance"]["seconds"], flush=True)
+    return (
+        f"- Ten million nodes and 100 million edges, from Parquet and with `--sample {sample}`, take "
+        f"{number(run.seconds)} s: {run.seconds / leiden:.1f} times igraph's Leiden (ten times its "
+        f"time on a million). The dimension reads {run.output['latent']['value']:.2f}, and a worker "
+        f"peaks at {format_bytes(run.worker_bytes)}."
+    )
 
 
 def questions(sizes=(10_000, 1_000_000)):
