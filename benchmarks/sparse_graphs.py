@@ -142,10 +142,10 @@ def ten_million(n=10_000_000, sample=100_000):
     leiden = 10 * timed(smaller.community_leiden, "modularity")[0]
     print(run.output["provenance"]["seconds"], flush=True)
     return (
-        f"- Ten million nodes and 100 million edges, from Parquet and with `--sample {sample}`, take "
+        f"- Ten million nodes and 100 million edges, from Parquet with `--sample {sample}`, take "
         f"{number(run.seconds)} s: {run.seconds / leiden:.1f} times igraph's Leiden (ten times its "
-        f"time on a million). The dimension reads {run.output['latent']['value']:.2f}, and a worker "
-        f"peaks at {format_bytes(run.worker_bytes)}."
+        f"time on a million). The dimension reads {run.output['latent']['value']:.2f}, and a "
+        f"worker peaks at {format_bytes(run.worker_bytes)}."
     )
 
 
