@@ -45,8 +45,10 @@ def conclude(
     hinted = False
     for way in evidence.ways:
         latent, hint = judge(look(way), count, constants)
-        verdicts[way] = latent
-        hinted |= (hint and way == WALK) or latent.reason == TWO_SPACES
+        verdicts[way], hinted = latent, hinted or (hint and way == WALK)
+        # There is a space, and setting links aside would favour its thinner reading, true or not.
+        if latent.reason == TWO_SPACES:
+            return latent, list(verdicts)
         if latent.verdict == "resolved":
             aside = " Long-range links were set aside." * (way == LOCAL_WALK)
             return replace(latent, reason=latent.reason + aside), list(verdicts)
