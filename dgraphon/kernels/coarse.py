@@ -3,6 +3,8 @@
 Two such bytes that are v apart, the short way round, come from counts more than v − 1 steps
 apart. That is coarser than comparing the counts, but fits 64 pairs in a vector and a block of
 markers' rows in the L2 cache. A *coarse marker* is its row in the block << 8 | its byte.
+
+The nodes of each tile form *groups* of 64, and the pairs of two groups a *square*.
 """
 
 from typing import NamedTuple
@@ -42,13 +44,22 @@ class CoarseMarkers(NamedTuple):
 
 
 class TilePair(NamedTuple):
-    """Bounds between the nodes of one tile and of another, each as [pair of strips, node, lane]."""
+    """Bounds in some squares between the nodes of one tile and those of another."""
 
-    forward: Array  # by the markers of these nodes
-    backward: Array  # by those of the others
+    forward: Array  # [square, node, other], by the markers of these nodes
+    backward: Array  # [square, other, node], by those of the others
+    squares: Array  # [square, 3]: the group of nodes, that of the others, the place in `backward`
     first_node: int
     first_column: int
-    n_columns: int  # in all of G
+    positions: Array  # [node of the other tile]
+
+
+class Squares(NamedTuple):
+    """The squares that are bounded, between all nodes and those of one tile."""
+
+    places: Array  # [group of the tile, group], in `bounds`, or −1
+    starts: Array  # [group + 1], its first node
+    bounds: Array  # [square, node, lane]
 
 
 class ByteScale(NamedTuple):
@@ -57,71 +68,71 @@ class ByteScale(NamedTuple):
 
 
 @tight_kernel
-def raise_bounds(columns: Strips, coarse: CoarseMarkers, block: Array, bounds: Array) -> None:
-    """Raise bounds[tile, pair of strips, node in the tile, lane] by each node's markers.
+def raise_bounds(columns: Strips, coarse: CoarseMarkers, block: Array, squares: Squares) -> None:
+    """Raise the squares' bounds by each node's markers.
 
     block[row, 64] is room for their rows, and for a last one of zeros that empty markers point to.
     """
-    strips, first_column = columns.counts, columns.first
-    markers, first_row, factor = coarse
+    strips, (markers, first_row, factor), (places, starts, bounds) = columns.counts, coarse, squares
     count, rows = markers.shape[1], len(block) - 1
-    _, pairs, side, _ = bounds.shape
     for k in range(0, len(strips), 2):
         for half in range(min(2, len(strips) - k)):
             base = ((k + half) * strips.shape[1] + first_row) * LANES
             for row in range(rows):
-                store(
-                    block,
-                    row * WIDE + half * LANES,
-                    scale(load(strips, base + row * LANES), factor),
-                )
+                counts = load(strips, base + row * LANES)
+                store(block, row * WIDE + half * LANES, scale(counts, factor))
         # Column j says nothing about f(i,j), so the strips' own columns are passed over.
-        own = first_column + k * LANES - first_row
+        own = columns.first + k * LANES - first_row
         crossing = -WIDE < own < rows
-        at = 0
-        for i in range(len(markers)):
-            at = at + WIDE if i % side else (i // side * pairs + k // 2) * side * WIDE
-            prefetch(bounds, at + 8 * WIDE)
-            bound = load_double(bounds, at)
-            for w in range(i * count, (i + 1) * count, STEP):
-                prefetch(markers, w + 512)
-                more = splat(0, bound)
-                later = min(_AHEAD, markers.size - STEP - w)
-                for marker in range(w, w + STEP):
-                    prefetch(block, (item(markers, marker + later) >> 8) * WIDE)
-                    row = item(markers, marker) >> 8
-                    if crossing and 0 <= row - own < WIDE:
-                        continue
-                    value = splat(item(markers, marker), bound)
-                    more = maximum(more, circular_gap(value, load_double(block, row * WIDE)))
-                bound = maximum(bound, more)
-            store(bounds, at, bound)
+        for group in range(len(starts) - 1):
+            at = places[k // 2, group] * WIDE * WIDE
+            for i in range(item(starts, group), item(starts, group + 1) * (at >= 0)):
+                prefetch(bounds, at + 8 * WIDE)
+                bound = load_double(bounds, at)
+                for w in range(i * count, (i + 1) * count, STEP):
+                    prefetch(markers, w + 512)
+                    more = splat(0, bound)
+                    later = min(_AHEAD, markers.size - STEP - w)
+                    for marker in range(w, w + STEP):
+                        prefetch(block, (item(markers, marker + later) >> 8) * WIDE)
+                        row = item(markers, marker) >> 8
+                        if crossing and 0 <= row - own < WIDE:
+                            continue
+                        value = splat(item(markers, marker), bound)
+                        more = maximum(more, circular_gap(value, load_double(block, row * WIDE)))
+                    bound = maximum(bound, more)
+                store(bounds, at, bound)
+                at += WIDE
 
 
 @tight_kernel
-def keep_lowest(pair: TilePair, meaning: ByteScale, heaps: Array, square: Array) -> None:
+def keep_lowest(pair: TilePair, meaning: ByteScale, heaps: Array, room: Array) -> None:
     """Offer heaps[node, place] the pairs of two tiles, bounded by the markers of both nodes.
 
-    square[33, 32] is room to work in.
+    room[33, 32] is to work in.
     """
-    forward, backward, first_node, first_column, n_columns = pair
-    values, levels = meaning
-    side, size, last = forward.shape[1], heaps.shape[1], len(levels) - 1
-    for a in range(0, len(heaps), LANES):
-        for b in range(0, min(side, n_columns - first_column), LANES):
-            transpose_square(backward, (a // WIDE * side + b) * WIDE + a % WIDE, WIDE, square, 0)
-            first = first_column + b
-            for i in range(a, min(a + LANES, len(heaps))):
-                own = load(forward, (b // WIDE * side + i) * WIDE + b % WIDE)
-                both, top = maximum(own, load(square, (i - a) * LANES)), item(heaps, i * size)
-                level = item(levels, min((top >> 32) + (first < top & INDEX), last))
-                alive = less(both, splat(level, both))
-                if alive:
-                    store(square, LANES * LANES, both)
-                while alive:
-                    lane = lowest_bit(alive)
-                    alive &= alive - 1
-                    j = first + lane
-                    key = item(values, item(square, LANES * LANES + lane)) << 32 | j
-                    if key < top and j != first_node + i and j < n_columns:
+    forward, backward, squares, first_node, first_column, positions = pair
+    (values, levels), size = meaning, heaps.shape[1]
+    for quarter in range(4 * len(squares)):
+        square, down, across = quarter // 4, quarter // 2 % 2 * LANES, quarter % 2 * LANES
+        a, b = squares[square, 0] * WIDE + down, squares[square, 1] * WIDE + across
+        transpose_square(
+            backward, (squares[square, 2] * WIDE + across) * WIDE + down, WIDE, room, 0
+        )
+        earliest = INDEX
+        for j in range(b, min(b + LANES, len(positions))):
+            earliest = min(earliest, item(positions, j))
+        for i in range(a, min(a + LANES, len(heaps)) * (b < len(positions))):
+            own = load(forward, (square * WIDE + down + i - a) * WIDE + across)
+            both, top = maximum(own, load(room, (i - a) * LANES)), item(heaps, i * size)
+            level = item(levels, min((top >> 32) + (earliest < top & INDEX), len(levels) - 1))
+            alive = less(both, splat(level, both))
+            if alive:
+                store(room, LANES * LANES, both)
+            while alive:
+                j = b + lowest_bit(alive)
+                alive &= alive - 1
+                if j < len(positions) and first_column + j != first_node + i:
+                    key = item(values, item(room, LANES * LANES + j - b)) << 32 | item(positions, j)
+                    if key < top:
                         top = replace_top(heaps, i * size, size, key)

@@ -1,6 +1,6 @@
 """Bounds and values of the proxy f(i,j) = max over k ≠ i, j of |G[i,k] − G[j,k]|, equation (9).
 
-A *key* is f << 32 | j, or a lower bound on it, so that one comparison also breaks ties.
+A *key* is f << 32 | j's position, or a lower bound on it, so that one comparison also breaks ties.
 A *marker* of node i is score << 48 | k << 24 | G[i,k]: a column k that bounds f(i,j) for all j.
 Strips hold the value `skip`, above every count, on G's diagonal and in their last row. A
 difference with it counts for nothing, which leaves out k = i and k = j.
@@ -13,7 +13,6 @@ from dgraphon.kernels.heap import INDEX, replace_top
 from dgraphon.kernels.jit import inner_kernel, tight_kernel
 from dgraphon.kernels.simd import (
     LANES,
-    add,
     add_clipped,
     gap,
     item,
@@ -24,6 +23,7 @@ from dgraphon.kernels.simd import (
     maximum,
     prefetch,
     put,
+    smallest,
     splat,
     store,
     where_less,
@@ -62,7 +62,7 @@ def evaluate(columns: Strips, pairs: Pairs, markers: Array, peaks: Array) -> Non
     column that differs most from its partners. peaks[slot, node] likewise keep its highest counts,
     which set it apart from nodes that are far away.
     """
-    strips, first_column, _, skip = columns
+    strips, first_column, _, skip, _ = columns
     nodes, starts, others, proxies, commons = pairs
     last = len(others) - 1
     for k in range(len(strips)):
@@ -113,22 +113,22 @@ def scan(columns: Strips, visits: Array, lowest: Heaps, lanes: Array) -> None:
     visits[strip] is the order of the strips. One is dropped as soon as none of its columns could
     enter the node's heap. lanes[64] holds 0..31 and room for one more vector.
     """
-    strips, first_column, n_columns, skip = columns
+    strips, first_column, n_columns, skip, positions = columns
     nodes, markers, heaps, tops = lowest
     count, size = markers.shape[1], heaps.shape[1]
     numbers = load(lanes, 0)
-    zero, one, skips = splat(0, numbers), splat(1, numbers), splat(skip, numbers)
+    zero, skips = splat(0, numbers), splat(skip, numbers)
     for k in visits:
         base, first = k * strips.shape[1] * LANES, first_column + k * LANES
         start = where_less(numbers, splat(min(LANES, n_columns - first), numbers), zero, skips)
+        earliest = smallest(load(positions, first))
         for a in range(len(nodes)):
             top = item(tops, a)
             prefetch(markers, (a + 8) * count)
             prefetch(markers, (a + 8) * count + MARKER_STEP)
-            # Below the index of a heap's top, a bound that ties with it still gets in.
-            level = splat(top >> 32, numbers)
-            tied = splat(min(max((top & INDEX) - first, 0), LANES), numbers)
-            limit, bound, alive = where_less(numbers, tied, add(level, one), level), start, 0
+            # Below the position of a heap's top, a bound that ties with it still gets in.
+            limit = splat((top >> 32) + (earliest < top & INDEX), numbers)
+            bound, alive = start, 0
             for at in range(a * count, (a + 1) * count, MARKER_STEP):
                 bound = _raise_bound(strips, base, markers, at, skips, bound)
                 alive = less(bound, limit)
@@ -139,7 +139,7 @@ def scan(columns: Strips, visits: Array, lowest: Heaps, lanes: Array) -> None:
             while alive:
                 lane = lowest_bit(alive)
                 alive &= alive - 1
-                key = item(lanes, LANES + lane) << 32 | first + lane
+                key = item(lanes, LANES + lane) << 32 | item(positions, first + lane)
                 if key < top and first + lane != item(nodes, a):
                     top = replace_top(heaps, a * size, size, key)
                     put(tops, a, top)

@@ -12,12 +12,13 @@ from dgraphon.kernels.simd import LANES, load, store, transpose_square
 
 
 class Strips(NamedTuple):
-    """Consecutive columns of G."""
+    """Consecutive columns of G. Rows and columns are seats: see `stages.seating`."""
 
     counts: Array  # [strip, row, lane]; column first + 32 × strip + lane
     first: int
     n_columns: int  # in all of G
     skip: int  # above every count; it stands on G's diagonal, and in the strips' last row
+    positions: Array  # [seat], which decide ties
 
 
 @tight_kernel

@@ -20,7 +20,7 @@ from dgraphon.kernels.heap import INDEX
 from dgraphon.kernels.simd import LANES
 from dgraphon.kernels.strips import Strips
 from dgraphon.planning.tiling import Tiling
-from dgraphon.stages.gram import Columns
+from dgraphon.stages.gram import Columns, find_seating
 from dgraphon.stages.records import collect, joined, keyed, load_each, save_bundle, share, shared
 from dgraphon.storage.graph import offsets
 
@@ -28,7 +28,7 @@ _NEVER = np.iinfo(np.int64).max
 
 
 class Balls(NamedTuple):
-    """What defines the balls. Position `heavy` stands for itself and `extra` isolated nodes."""
+    """What defines the balls. Node `heavy` stands for itself and `extra` isolated nodes."""
 
     norms: Array
     thresholds: Array
@@ -40,12 +40,12 @@ class _Round(NamedTuple):
     """The state of the radii that are still open."""
 
     limits: Array  # [radius], the threshold + 1
-    uncovered: Array  # [radius, word]
+    uncovered: Array  # [radius, word], by seats
     send_above: Array  # [radius], a key
 
 
 class _Offer(NamedTuple):
-    """The balls of one tile at one radius. Those of size 0 were not sent."""
+    """The balls of one tile at one radius, by positions. Those of size 0 were not sent."""
 
     keys: Array  # [ball]
     sizes: Array  # [ball], in words
@@ -74,9 +74,11 @@ class _Names(NamedTuple):
 def cover_by_tiles(runner: Runner, balls: Balls) -> list[Array]:
     """The centres for each threshold."""
     rows, count = runner.tiling.rows, len(balls.thresholds)
-    norms = np.pad(balls.norms, (0, -rows % LANES), constant_values=1 << 30).astype(np.uint32)
+    positions, seats = find_seating(runner)
+    norms = balls.norms[positions[:rows]].astype(np.uint32)
+    norms = np.pad(norms, (0, -rows % LANES), constant_values=1 << 30)
     key = keyed("", balls.norms, balls.thresholds, np.array(balls.extra))
-    share(runner, f"balls{key}", balls._replace(norms=norms))
+    share(runner, f"balls{key}", balls._replace(norms=norms, heavy=seats[balls.heavy]))
     # No distance exceeds twice the largest norm: beyond that, the first ball holds every node.
     whole = balls.thresholds >= 2 * balls.norms.max()
     centers = [[np.zeros(int(covered), np.int64)] for covered in whole]
@@ -160,12 +162,14 @@ class _Offering:
         centers = strips.first + np.arange(len(strips.counts) * LANES)
         counts = np.zeros((len(strips.counts), len(limits), LANES), np.uint32)
         kernels.count_gains(strips, self._balls, counts)
-        gains = np.hstack(list(counts)).astype(np.int64) * (centers < self._tiling.rows)
+        order = strips.positions[centers] - strips.first
+        lanes = np.argsort(order)
+        gains = np.hstack(list(counts))[:, lanes].astype(np.int64) * (centers < self._tiling.rows)
         # An isolated node is at distance q(j) from j.
-        bonuses = self._bonus[:, None] * (norms[centers] < limits[:, None])
+        bonuses = self._bonus[:, None] * (norms[strips.first + lanes] < limits[:, None])
         keys = (gains + bonuses) << 32 | INDEX - centers
         sizes = np.minimum(gains, _words(self._left)[:, None]) * self._chosen(keys)
-        return map(_Offer, keys, sizes, bonuses, self._members(strips, sizes))
+        return map(_Offer, keys, sizes, bonuses, self._members(strips, sizes, order))
 
     def _chosen(self, keys: Array) -> Array:
         """The tile's share of the allowance, and the balls that the last merge asked for."""
@@ -175,16 +179,17 @@ class _Offering:
         least = np.minimum(_affordable(keys, left, quota), self._send_above)
         return np.asarray(keys >= np.maximum(least, _affordable(keys, left, most))[:, None])
 
-    def _members(self, strips: Strips, sizes: Array) -> list[Array]:
+    def _members(self, strips: Strips, sizes: Array, order: Array) -> list[Array]:
+        """`order` holds, for each of the strips' columns, its ball's place in `sizes`."""
         starts, as_bits = offsets(sizes.reshape(-1)), sizes == _words(self._left)[:, None]
         members, width = np.zeros(starts[-1], np.uint32), sizes.shape[1]
         if len(members):
-            masks = [_pack(_by_strip(kind)) for kind in ((sizes > 0) & ~as_bits, as_bits)]
+            masks = [_pack(_by_strip(kind, order)) for kind in ((sizes > 0) & ~as_bits, as_bits)]
             extraction = Extraction(
                 ranks=self._ranks,
                 places=self._places,
                 masks=np.concatenate(masks, axis=2),
-                cursors=_by_strip(starts[:-1].reshape(sizes.shape)),
+                cursors=_by_strip(starts[:-1].reshape(sizes.shape), order),
                 members=members,
                 spare=np.empty(2 * LANES, self._balls.block.dtype),
             )
@@ -192,9 +197,9 @@ class _Offering:
         return np.split(members, starts[width:-1:width])
 
 
-def _by_strip(table: Array) -> Array:
-    """[radius, column] as [strip, radius, lane]."""
-    return table.reshape(len(table), table.shape[1] // LANES, LANES).transpose(1, 0, 2).copy()
+def _by_strip(table: Array, order: Array) -> Array:
+    """[radius, ball] as [strip, radius, lane]."""
+    return table[:, order].reshape(len(table), -1, LANES).transpose(1, 0, 2).copy()
 
 
 def _merge(task: Task, names: _Names, tasks: int) -> _Picks:

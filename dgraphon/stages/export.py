@@ -6,7 +6,7 @@ import numpy as np
 
 from dgraphon.common import Array, Mapper, ceil_div
 from dgraphon.execution.runner import Runner, Task
-from dgraphon.stages.gram import read_tile
+from dgraphon.stages.gram import read_tile, seating
 from dgraphon.stages.products import NodeSets, batch_size, batches
 from dgraphon.stages.selection import Selection
 from dgraphon.storage.chunks import ChunkedArray
@@ -70,4 +70,6 @@ def _read_block(task: Task, rows: range, columns: range) -> Array:
     tiles = [
         [read_tile(task, a, b) if a >= b else read_tile(task, b, a).T for b in across] for a in down
     ]
-    return np.block(tiles)[rows.start % side :, columns.start % side :][: len(rows), : len(columns)]
+    seats = seating(task).seats
+    places = (seats[r.start : r.stop] - r.start // side * side for r in (rows, columns))
+    return np.asarray(np.block(tiles)[np.ix_(*places)])

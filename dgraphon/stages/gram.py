@@ -1,7 +1,7 @@
 """The Gram stage, G = A Aᵀ over the analysed rows, and the way later stages read G.
 
-Rows are packed once, then each task multiplies a square of tiles of the lower triangle. The stage
-also leaves G's pivot columns. A sparse graph has no tiles: see `stages.sparse`.
+Rows are packed once, and G's pivot columns give them their seats. Then each task multiplies a
+square of tiles of the lower triangle. A sparse graph has no tiles: see `stages.sparse`.
 """
 
 from collections.abc import Iterator
@@ -16,7 +16,8 @@ from dgraphon.kernels.paths import SparseRows
 from dgraphon.kernels.simd import LANES
 from dgraphon.kernels.strips import Strips, deal_tile
 from dgraphon.planning.tiling import PIVOTS
-from dgraphon.stages.records import gather, joined, load, save, share, shared
+from dgraphon.stages.records import collect, gather, joined, load, save, share, shared
+from dgraphon.stages.seating import Seating, like_order
 from dgraphon.stages.selection import Selection
 from dgraphon.stages.sparse.rows import count_rows
 from dgraphon.storage.scratch import block_room
@@ -47,18 +48,32 @@ class _PivotColumns(NamedTuple):
     counts: Array  # [row, pivot]
 
 
+class _Seated(NamedTuple):
+    positions: Array  # [seat of one part]
+
+
 def compute_gram(runner: Runner, selection: Selection) -> None:
     tiling, degrees, columns = runner.tiling, selection.degrees, selection.columns
     pivots = choose_pivots(degrees)
     share(runner, "rows", Rows(selection.rows, degrees, pivots, columns.start, columns.stop))
     runner.run(_ROWS, _pack_rows)
-    runner.run(_PIVOTS, _multiply_pivots)
+    share(runner, "seating", find_seating(runner))
     runner.run(_TILES, _multiply_tiles, tasks=tiling.gram_tasks)
     runner.release(_ROWS)
 
 
+def find_seating(runner: Runner) -> Seating:
+    """Computed once; later calls read what the tasks returned."""
+    seated = joined(collect(runner, _PIVOTS, _Seated, _multiply_pivots))
+    return Seating.of(seated.positions, runner.tiling.tiles * runner.tiling.tile)
+
+
 def analysed_rows(task: Task) -> Rows:
     return shared(task, "rows", Rows)
+
+
+def seating(task: Task) -> Seating:
+    return shared(task, "seating", Seating)
 
 
 def gram_rows(task: Task, positions: Array) -> Iterator[tuple[Array, Array | SparseRows]]:
@@ -72,18 +87,20 @@ def gram_rows(task: Task, positions: Array) -> Iterator[tuple[Array, Array | Spa
         yield from count_rows(task, positions) if task.index == 0 else ()
         return
     reader, rows, batch = Columns(task), analysed_rows(task), max(16, 2**18 // tiling.rows)
+    seats = seating(task).seats[: tiling.rows]
     for tile in np.intersect1d(positions // tiling.tile, tiling.part_tiles(task.index)).tolist():
         strips = reader.of_tile(tile)
         low, high = np.searchsorted(positions, [strips.first, strips.first + tiling.tile])
         for start in range(low, high, batch):
             found = positions[start : min(start + batch, high)]
-            block = strips.counts[(found - strips.first) // LANES, : tiling.rows, found % LANES]
+            strip, lane = np.divmod(seats[found] - strips.first, LANES)
+            block = strips.counts[strip, : tiling.rows, lane].take(seats, axis=1)
             block[np.arange(len(found)), found] = rows.degrees[found]
             yield found, block
 
 
 def read_tile(task: Task, row: int, column: int, room: Array | None = None) -> Array:
-    """A tile of the lower triangle, with its padding."""
+    """A tile of the lower triangle, by seats, with its padding."""
     tiling, (rows, columns) = task.tiling, task.tiling.gram_band(row, column)
     place = rows.index(row) * len(columns) + columns.index(column)
     room = block_room(tiling.tile_bytes) if room is None else room
@@ -92,8 +109,14 @@ def read_tile(task: Task, row: int, column: int, room: Array | None = None) -> A
 
 
 def pivot_columns(task: Task) -> Array:
-    """G[:, pivots]."""
+    """G[:, pivots], by positions."""
     return joined(gather(task, _PIVOTS, "columns", _PivotColumns)).counts
+
+
+def seated_pivots(task: Task) -> tuple[Array, Array]:
+    """The pivots' seats, and their columns by seats."""
+    (positions, seats), columns = seating(task), pivot_columns(task)
+    return seats[analysed_rows(task).pivots].astype(np.int64), columns[positions[: len(columns)]]
 
 
 def choose_pivots(degrees: Array) -> Array:
@@ -123,14 +146,16 @@ def _pack_rows(task: Task) -> None:
 
 
 def _packed(task: Task, tiles: range, words: int) -> Array:
-    """The rows of consecutive tiles."""
+    """The rows of consecutive tiles, by seats."""
     bits = aligned((len(tiles), task.tiling.tile, words), np.uint64)
+    positions = seating(task).positions.reshape(-1, task.tiling.tile) % task.tiling.tile
     for tile, out in zip(tiles, bits, strict=True):
-        out[:] = load(task, _ROWS, task.tiling.part_of_tile(tile), tile, _Bits).bits
+        rows = load(task, _ROWS, task.tiling.part_of_tile(tile), tile, _Bits).bits
+        rows.take(positions[tile], axis=0, out=out, mode="clip")  # "raise" would copy
     return bits.reshape(-1, words)
 
 
-def _multiply_pivots(task: Task) -> None:
+def _multiply_pivots(task: Task) -> _Seated:
     tiling, rows = task.tiling, analysed_rows(task)
     bits = np.zeros((PIVOTS, len(_words(rows))), np.uint64)
     for part in set(map(tiling.part_of_tile, (rows.pivots // tiling.tile).tolist())):
@@ -141,7 +166,11 @@ def _multiply_pivots(task: Task) -> None:
         count_common(bits, load(task, _ROWS, task.index, tile, _Bits).bits, tiling.dtype).T
         for tile in tiles
     ]
-    save(task, "columns", _PivotColumns(np.vstack(columns)[: here.stop - here.start]))
+    counts = np.vstack(columns)[: here.stop - here.start]
+    save(task, "columns", _PivotColumns(counts))
+    starts = range(0, len(counts), tiling.tile)
+    orders = [start + like_order(counts[start : start + tiling.tile]) for start in starts]
+    return _Seated(here.start + np.concatenate(orders))
 
 
 def _multiply_tiles(task: Task) -> None:
@@ -163,6 +192,7 @@ class Columns:
         shape = task.tiling.tile // LANES, task.tiling.height, LANES
         self._strips = aligned(shape, task.tiling.dtype)
         self._strips[:, -1] = task.tiling.skip
+        self._positions = seating(task).positions
 
     def __iter__(self) -> Iterator[Strips]:
         """The columns of the task's whole part."""
@@ -175,7 +205,7 @@ class Columns:
             self._load(tile)
             self._strips[own // LANES, columns.start + own, own % LANES] = tiling.skip
         counts = self._strips[: ceil_div(len(own), LANES)]
-        return Strips(counts, columns.start, tiling.rows, tiling.skip)
+        return Strips(counts, columns.start, tiling.rows, tiling.skip, self._positions)
 
     def _load(self, tile: int) -> None:
         room = block_room(self._tiling.tile_bytes)

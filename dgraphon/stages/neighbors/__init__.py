@@ -6,7 +6,8 @@ when its *frontier*, a bound on all pairs off the shortlist, is not below its be
 
 1. Pivot columns, shared by all nodes, settle most nodes of a graph with geometry. Evaluating this
    round also finds each node's *markers*, the columns where it stands out from its shortlist.
-2. Where noise keeps many nodes open, all pairs are bounded coarsely by both nodes' markers.
+2. Where noise keeps many nodes open, the pairs that the pivots leave are bounded coarsely by both
+   nodes' markers.
 3. The rest are bounded by pivots and their own markers, with ever longer shortlists and fewer
    nodes at a time, so that memory is bounded and the search ends on any graph.
 """
@@ -20,6 +21,7 @@ from dgraphon.common import Array
 from dgraphon.execution.runner import Runner
 from dgraphon.kernels.heap import INDEX
 from dgraphon.planning.tiling import SCAN_MARKERS, Tiling
+from dgraphon.stages.gram import find_seating
 from dgraphon.stages.neighbors.coarse import shortlist_coarsely
 from dgraphon.stages.neighbors.evaluation import FIRST_ROUND, Search, cuts
 from dgraphon.stages.neighbors.scans import shortlist_by_markers, shortlist_by_pivots
@@ -43,7 +45,8 @@ def find_neighbors(runner: Runner) -> tuple[Array, Array]:
         log.debug("%s: lists of %d for %d nodes", name, size, len(nodes))
         search.settle(name, nodes, shortlist_by_markers(runner, name, search, nodes, size))
     runner.release(f"{FIRST_ROUND}-evaluate-0")
-    return search.best & INDEX, search.common
+    seats = find_seating(runner).seats[: tiling.rows]
+    return search.best[seats] & INDEX, search.common[seats]
 
 
 def _next_batch(tiling: Tiling, nodes: Array, lengths: Array) -> tuple[Array, int]:

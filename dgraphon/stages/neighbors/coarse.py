@@ -3,6 +3,7 @@
 There, a column that refutes a pair is an outlier of one node or of the other, so one node's
 markers leave hundreds of pairs where both leave a few. Node i's markers are read against j in
 j's tile and j's against i in i's, so the bounds meet in scratch, at one byte for each pair.
+Two groups of nodes whose ranges on some pivot lie far apart are passed over.
 """
 
 import itertools
@@ -17,6 +18,7 @@ from dgraphon.kernels.coarse import (
     WIDE,
     ByteScale,
     CoarseMarkers,
+    Squares,
     TilePair,
     keep_lowest,
     raise_bounds,
@@ -24,15 +26,14 @@ from dgraphon.kernels.coarse import (
 from dgraphon.kernels.neighbors import FIELD
 from dgraphon.kernels.simd import LANES
 from dgraphon.planning.tiling import Tiling
-from dgraphon.stages.gram import Columns
+from dgraphon.stages.gram import Columns, seated_pivots, seating
 from dgraphon.stages.neighbors.evaluation import (
     Search,
     Shortlisted,
     offered_markers,
     save_shortlist,
 )
-from dgraphon.stages.records import collect, load, save, share, shared
-from dgraphon.storage.scratch import block_room
+from dgraphon.stages.records import collect, load, save, save_bundle, share, shared
 
 _ONE = 1 << 16
 # Bytes are at most this far apart, the short way round.
@@ -41,6 +42,41 @@ _RANGE = 128
 
 class _Best(NamedTuple):
     keys: Array  # [node]
+
+
+class _Bounds(NamedTuple):
+    squares: Array  # [square, node, lane], row by row of the near groups of two tiles
+
+
+class _Groups:
+    """Each group's range on each pivot, and the largest f that one of its nodes still wants."""
+
+    def __init__(self, task: Task, best: Array) -> None:
+        tiling, (pivots, columns) = task.tiling, seated_pivots(task)
+        self.per_tile = ceil_div(tiling.tile, WIDE)
+        starts = np.add.outer(tiling.tile * np.arange(tiling.tiles), range(0, tiling.tile, WIDE))
+        self.starts = np.minimum(np.r_[starts.ravel(), tiling.rows], tiling.rows)
+        # Groups in the last tile's padding repeat the last one.
+        firsts, which = self.starts[self.starts < tiling.rows], np.arange(starts.size)
+        self._low, self._high, self._wanted = (
+            extreme.reduceat(values, firsts).take(which, axis=0, mode="clip").astype(np.int32)
+            for extreme, values in [
+                (np.minimum, columns),
+                (np.maximum, columns),
+                (np.maximum, best >> 32),
+            ]
+        )
+        # A pivot says nothing about its own pairs.
+        own = self.starts.searchsorted(pivots, "right") - 1, np.arange(len(pivots))
+        self._low[own], self._high[own] = 0, tiling.skip
+
+    def near(self, tile: int) -> Array:
+        """[tile, its group, group of this tile]: whether a pair of theirs may be a node's best."""
+        found = []
+        for own in range(tile * self.per_tile, (tile + 1) * self.per_tile):
+            apart = np.maximum(self._low - self._high[own], self._low[own] - self._high)
+            found.append(apart.max(axis=1) <= np.maximum(self._wanted, self._wanted[own]))
+        return np.stack(found, axis=1).reshape(-1, self.per_tile, self.per_tile)
 
 
 def shortlist_coarsely(
@@ -90,39 +126,46 @@ def _pack_markers(task: Task, factor: int) -> None:
 
 def _bound_pairs(task: Task, name: str) -> None:
     tiling, columns = task.tiling, Columns(task)
-    bounds = aligned((tiling.tiles, ceil_div(tiling.tile, WIDE), tiling.tile, WIDE), np.uint8)
+    groups = _Groups(task, shared(task, name, _Best).keys)
+    panel = aligned((tiling.tiles * groups.per_tile**2, WIDE, WIDE), np.uint8)
     for tile in tiling.part_tiles(task.index):
-        bounds.fill(0)
-        strips = columns.of_tile(tile)
+        near, strips = groups.near(tile), columns.of_tile(tile)
+        places = np.where(near.ravel(), near.cumsum() - 1, -1).reshape(-1, groups.per_tile)
+        squares = Squares(places.T.copy(), groups.starts, panel[: near.sum()])
+        squares.bounds.fill(0)
         for k, block in enumerate(_blocks(tiling)):
             rows = _rows(tiling, block)
             room = aligned((rows.stop - rows.start + 1, WIDE), np.uint8)
             room[-1] = 0
             markers = load(task, f"{name}-markers", k, "markers", CoarseMarkers)
-            raise_bounds(strips, markers, room, bounds)
-        task.scratch.save_blocks(task.stage, task.index, tile, bounds)
+            raise_bounds(strips, markers, room, squares)
+        by_tile = np.split(squares.bounds, near.sum(axis=(1, 2)).cumsum()[:-1])
+        save_bundle(task, tile, map(_Bounds, by_tile))
 
 
 def _select(task: Task, name: str, factor: int) -> Shortlisted:
     tiling, here = task.tiling, task.tiling.part_rows(task.index)
-    best = shared(task, name, _Best).keys[here]
-    heaps = np.repeat(best[:, None], tiling.survivors + 1, axis=1)
+    best, positions = shared(task, name, _Best).keys, seating(task).positions
+    groups, heaps = _Groups(task, best), np.repeat(best[here, None], tiling.survivors + 1, axis=1)
     values = np.r_[0, np.arange(_RANGE) * _ONE // factor + 1]
     meaning = ByteScale(values, np.searchsorted(values, np.arange(values[-1] + 2)))
-    square = np.empty((LANES + 1, LANES), np.uint8)
+    room = np.empty((LANES + 1, LANES), np.uint8)
 
-    rooms = [block_room(round_up(tiling.tile, WIDE) * tiling.tile) for _ in range(2)]
-
-    def bounds(rows: int, columns: int, room: Array) -> Array:
+    def bounds(rows: int, columns: int) -> Array:
         owner = tiling.part_of_tile(columns)
-        found = task.scratch.load_block(f"{name}-bounds", owner, columns, rows, room)
-        return found.reshape(-1, tiling.tile, WIDE)
+        return load(task, f"{name}-bounds", owner, columns, _Bounds, rows).squares
 
-    pairs = list(itertools.product(tiling.part_tiles(task.index), range(tiling.tiles)))
-    found = task.scratch.folder.each(lambda pair: [*map(bounds, pair, pair[::-1], rooms)], pairs)
-    for (tile, other), (forward, backward) in zip(pairs, found, strict=True):
-        rows, first = tiling.tile_rows(tile), other * tiling.tile
+    for tile in tiling.part_tiles(task.index):
+        near, rows = groups.near(tile), tiling.tile_rows(tile)
         own = heaps[rows.start - here.start : rows.stop - here.start]
-        both = TilePair(forward, backward, rows.start, first, tiling.rows)
-        keep_lowest(both, meaning, own, square)
-    return save_shortlist(task, heaps[best > 0])
+        pairs = [(tile, other) for other in np.flatnonzero(near.any(axis=(1, 2))).tolist()]
+        found = task.scratch.folder.each(lambda pair: [*map(bounds, pair, pair[::-1])], pairs)
+        for (_, other), (forward, backward) in zip(pairs, found, strict=True):
+            mine, theirs = np.nonzero(near[other].T)
+            places = near[other].cumsum().reshape(near[other].shape)[theirs, mine] - 1
+            squares, columns = np.c_[mine, theirs, places], tiling.tile_rows(other)
+            both = TilePair(
+                forward, backward, squares, rows.start, columns.start, positions[columns]
+            )
+            keep_lowest(both, meaning, own, room)
+    return save_shortlist(task, heaps[best[here] > 0])

@@ -11,7 +11,7 @@ from dgraphon.execution.runner import Runner, Task
 from dgraphon.kernels.heap import INDEX
 from dgraphon.kernels.neighbors import Pairs, evaluate
 from dgraphon.planning.tiling import CANDIDATES, Tiling
-from dgraphon.stages.gram import Columns
+from dgraphon.stages.gram import Columns, seating
 from dgraphon.stages.records import (
     collect,
     joined,
@@ -80,7 +80,7 @@ def offered_markers(task: Task, source: int, part: int) -> Array:
 
 
 class Search:
-    """The driver's state, per node: its best pair's key, G at that pair, and its frontier."""
+    """The driver's state, per seat: its best pair's key, G at that pair, and its frontier."""
 
     def __init__(self, runner: Runner) -> None:
         self._runner, rows = runner, runner.tiling.rows
@@ -129,7 +129,7 @@ class _Wave:
 
 def _evaluate(task: Task, wave: _Wave) -> None:
     tiling, state = task.tiling, shared(task, wave.stage, OpenNodes)
-    stretches = cuts(tiling, state.nodes)
+    stretches, seats = cuts(tiling, state.nodes), seating(task).seats
     counts, partners = np.zeros(len(state.nodes), np.int64), []
     for part, cut in enumerate(stretches):
         if cut.start == cut.stop:
@@ -137,7 +137,7 @@ def _evaluate(task: Task, wave: _Wave) -> None:
         keys = wave.keys(task, part)[:, wave.start : wave.stop]
         live = keys < state.best[cut, None]
         counts[cut] = live.sum(axis=1)
-        partners.append((keys[live] & INDEX).astype(np.uint32))
+        partners.append(seats[keys[live] & INDEX])
     others = np.concatenate(partners)
     values = np.zeros((2, len(others)), tiling.dtype)
     pairs = Pairs(state.nodes[counts > 0], offsets(counts[counts > 0]), others, *values)

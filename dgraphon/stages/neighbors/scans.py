@@ -10,7 +10,7 @@ from dgraphon.kernels.neighbors import MARKER_STEP, Heaps, scan
 from dgraphon.kernels.simd import LANES
 from dgraphon.kernels.strips import Strips
 from dgraphon.planning.tiling import CANDIDATES, PEAKS, PIVOTS
-from dgraphon.stages.gram import Columns, analysed_rows, pivot_columns
+from dgraphon.stages.gram import Columns, seated_pivots, seating
 from dgraphon.stages.neighbors.evaluation import (
     FIRST_ROUND,
     Keys,
@@ -62,13 +62,13 @@ def _pivot_markers(nodes: Array, columns: Array, pivots: Array, rows: Array, voi
 
 def _scan_pivots(task: Task) -> Shortlisted:
     tiling, here = task.tiling, task.tiling.part_rows(task.index)
-    pivots, columns = analysed_rows(task).pivots, pivot_columns(task)
+    pivots, columns = seated_pivots(task)
     table = np.full((round_up(tiling.rows, LANES), PIVOTS + 1), tiling.skip, tiling.dtype)
     table[: tiling.rows, :PIVOTS] = columns
     table[pivots, np.arange(PIVOTS)] = tiling.skip
     counts = aligned((len(table) // LANES, PIVOTS + 1, LANES), tiling.dtype)
     counts[:] = table.reshape(-1, LANES, PIVOTS + 1).transpose(0, 2, 1)
-    strips = Strips(counts, 0, tiling.rows, tiling.skip)
+    strips = Strips(counts, 0, tiling.rows, tiling.skip, seating(task).positions)
     heaps = np.full((here.stop - here.start, CANDIDATES + 1), tiling.skip << 32)
     for start in range(0, len(heaps), _NODE_BLOCK):
         block = heaps[start : start + _NODE_BLOCK]
@@ -86,8 +86,8 @@ def _choose_markers(task: Task, name: str) -> None:
     counts = PIVOTS, PEAKS, round_up(min(tiling.offers * tiling.parts, room), MARKER_STEP)
     kinds = [np.full((len(nodes), count), void << 24) for count in counts]
     if len(nodes):
-        pivots, at = analysed_rows(task).pivots, nodes - tiling.part_rows(task.index).start
-        kinds[0] = _pivot_markers(nodes, pivot_columns(task), pivots, pivots, void)
+        (pivots, columns), at = seated_pivots(task), nodes - tiling.part_rows(task.index).start
+        kinds[0] = _pivot_markers(nodes, columns, pivots, pivots, void)
         read = partial(offered_markers, task, part=task.index)
         offers = np.stack([o[at] for o in task.scratch.folder.each(read, range(tiling.parts))], 1)
         local, peaks = np.split(offers, [tiling.offers], axis=2)
