@@ -129,5 +129,5 @@ def _cells(overlap: Overlap, cells: Array, blocks: Array) -> groups.Cells:
 
 def _commonest(cells: Array, labels: Array) -> Array:
     table = np.zeros((cells.max() + 1, max(labels.max(), 0) + 1), np.int64)
-    np.add.at(table, (cells, np.maximum(labels, 0)), labels >= 0)
+    np.add.at(table, (cells[labels >= 0], labels[labels >= 0]), 1)
     return np.asarray(table.argmax(axis=1))

@@ -4,9 +4,10 @@ from collections.abc import Callable, Iterator
 from typing import Any, NamedTuple
 
 import numpy as np
-from scipy import sparse
 
 from dgraphon.common import Array
+from dgraphon.kernels.changes import count_by_cell
+from dgraphon.kernels.paths import Lists
 from dgraphon.stages.alignment import Alignment
 
 
@@ -20,12 +21,6 @@ class Links(NamedTuple):
     new: Array
     common: Array  # the edges that count in both
 
-    @classmethod
-    def of(cls, old: Array, new: Array, common: Array) -> "Links":
-        """From counts [node, cell]."""
-        at = np.nonzero(old + new)
-        return cls(len(old), at[0], at[1], old[at], new[at], common[at])
-
     def by_node(self, values: Array) -> Array:
         return np.bincount(self.node, values, self.nodes)
 
@@ -36,41 +31,42 @@ class CellCounter:
     def __init__(self, both: Alignment, cells: Array) -> None:
         self.size, self._both, self._cells = both.size, both, cells
         self._count, self._halves = int(cells.max()) + 1, both.width // both.size
-        self._members = self._matrix(cells)
-
-    def _matrix(self, cells: Array) -> Any:
-        """[column of the graph, cell]."""
-        width = self._both.width
-        columns = np.concatenate([cells + half * self._count for half in range(self._halves)])
-        ones, starts = np.ones(width, np.int32), np.arange(width + 1, dtype=np.int32)
-        entries = ones, columns.astype(np.int32), starts
-        return sparse.csr_array(entries, shape=(width, self._halves * self._count))
 
     def links(
         self, counts: Callable[[Array, Array], Array] | None = None
     ) -> Iterator[tuple[slice, Links]]:
         """`counts` says, from their two ends, which edges to count."""
+        cells = self._columns(np.array([self._cells] * 3))
         for cut, *runs in self._both:
             for rows in runs if counts else ():
                 assert counts is not None
                 near = np.repeat(np.arange(cut.start, cut.stop), np.diff(rows.indptr))
                 rows.data *= counts(near, rows.indices % self.size)
-            runs.append(runs[0].multiply(runs[1]))
-            old, new, common = ((rows @ self._members).toarray() for rows in runs)
-            yield cut, Links.of(old, new, common)
+                rows.eliminate_zeros()
+            yield cut, self._links(runs, cells)
 
     def links_by_run(self, cells: Array) -> Iterator[Links]:
         """An edge of one run alone leads to its far end's cell in that run: `cells[run, node]`."""
-        members = [self._matrix(own) for own in cells]
-        for _, *runs in self._both:
-            kept = runs[0].multiply(runs[1])
-            common = (kept @ self._members).toarray()
-            old, new = (((runs[k] - kept) @ members[k]).toarray() + common for k in (0, 1))
-            yield Links.of(old, new, common)
+        cells = self._columns(np.vstack([cells, self._cells]))
+        return (self._links(runs, cells) for _, *runs in self._both)
+
+    def _columns(self, cells: Array) -> Array:
+        """[kind of link, node] as [kind of link, column of the graph]."""
+        halves = [cells + half * self._count for half in range(self._halves)]
+        return np.hstack(halves).astype(np.uint16)
+
+    def _links(self, runs: list[Any], cells: Array) -> Links:
+        old, new = (
+            Lists(rows.indptr.astype(np.int64), rows.indices.astype(np.uint32)) for rows in runs
+        )
+        nodes, room = len(old.starts) - 1, np.zeros((self._halves * self._count, 3), np.int64)
+        out = np.empty((min(len(old.items) + len(new.items), nodes * len(room)), 5), np.int64)
+        node, cell, lost, gained, kept = out[: count_by_cell(old, new, cells, room, out)].T.copy()
+        return Links(nodes, node, cell, lost + kept, gained + kept, kept)
 
     def blocks(self, among: Array | None = None) -> Array:
         """[run, g, h]: the links from cell g to cell h; of all nodes, or within a mask of them."""
-        blocks = np.zeros((2, self._count, self._members.shape[1]))
+        blocks = np.zeros((2, self._count, self._halves * self._count))
         for cut, links in self.links(None if among is None else lambda i, j: among[i] & among[j]):
             for run, counts in zip(blocks, (links.old, links.new), strict=True):
                 np.add.at(run, (self._cells[cut][links.node], links.cell), counts.astype(float))

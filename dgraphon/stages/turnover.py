@@ -5,7 +5,10 @@ from pathlib import Path
 import numpy as np
 
 from dgraphon.common import Array
+from dgraphon.kernels.changes import count_items
+from dgraphon.kernels.paths import Lists
 from dgraphon.stages.alignment import Alignment
+from dgraphon.storage.graph import offsets
 
 # The pairs of nodes are dealt into two parts, as if at random, and alike from either end.
 SEARCHED, HELD_OUT, BOTH = slice(0, 1), slice(1, 2), slice(0, 2)
@@ -27,7 +30,7 @@ class Turnover:
             # The product wraps around. A sum would let the search favour nodes with like lots.
             held = np.repeat(lots[cut], self._lengths[cut]) * lots[far] < _HELD_OUT_SHARE * 2**32
             codes = (3 * held + rows.data - 1) * self.size + far
-            np.save(self._path(cut), codes.astype(np.min_scalar_type(_KINDS * self.size)))
+            np.save(self._path(cut), codes.astype(np.uint32))
 
     def _path(self, cut: slice) -> Path:
         return self._folder / f"turnover-{cut.start}.npy"
@@ -39,9 +42,9 @@ class Turnover:
 
     def counts(self, members: Array) -> Array:
         """[part, lost or gained or kept, node]: links to this mask, from its own rows alone."""
-        counts = np.zeros(_KINDS * self.size, np.int64)
+        counts = np.zeros(_KINDS * self.size, np.int32)
         for cut in self._cuts:
             if members[cut].any():
-                codes = np.load(self._path(cut))[np.repeat(members[cut], self._lengths[cut])]
-                np.add.at(counts, codes, 1)
+                codes = Lists(offsets(self._lengths[cut]), np.load(self._path(cut)))
+                count_items(codes, members[cut], counts)
         return counts.reshape(2, 3, self.size)

@@ -13,7 +13,8 @@ def discoveries(rng, before, after):
     """From expected counts [node, cell]."""
     old, new = rng.poisson(before), rng.poisson(after)
     cells = np.eye(old.shape[1])[(old + new).argmax(axis=1)]
-    links = Links.of(old, new, np.zeros_like(old))
+    at = np.nonzero(old + new)
+    links = Links(len(old), *at, old[at], new[at], 0 * old[at])
     noise = Noise.of(old.sum(axis=1), new.sum(axis=1), 1.1)
     scorer = nodes.Scorer(cells.T @ (old + new), cells.sum(axis=0), noise)
     scores = scorer.move(links, rng), scorer.any_change(links, rng)

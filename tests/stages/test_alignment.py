@@ -39,6 +39,14 @@ def test_aligned_rows_and_their_counts_are_those_of_the_dense_matrices(seed, p, 
         assert np.array_equal(
             CellCounter(both, cells).blocks(), np.eye(4)[cells].T @ rows @ members
         )
+        moved, common = rng.integers(4, size=(2, 30)), rows[0] * rows[1]
+        found = list(CellCounter(both, cells).links_by_run(moved))
+        for run, name in enumerate(["old", "new"]):
+            own = (rows[run] - common) @ np.kron(np.eye(1 + directed), np.eye(4)[moved[run]])
+            counts = np.zeros_like(own)
+            for cut, links in zip(both.cuts, found, strict=True):
+                counts[cut.start + links.node, links.cell] = getattr(links, name)
+            assert np.array_equal(counts, own + common @ members)
 
 
 def test_pieces_are_joined_across_blocks(monkeypatch):

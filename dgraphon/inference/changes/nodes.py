@@ -137,7 +137,8 @@ class Scorer:
 
 def _log_sum(logs: Array) -> Array:
     top = logs.max(axis=1)
-    return np.asarray(top + np.log(np.exp(np.maximum(logs - top[:, None], -50)).sum(axis=1)))
+    terms = np.exp(np.maximum(logs - top[:, None], -50, dtype=np.float32))
+    return np.asarray(top + np.log(terms.sum(axis=1)))
 
 
 def surprises(moves: Scores, others: Scores, rings: Sequence[Scores] = ()) -> Array:
