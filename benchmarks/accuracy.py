@@ -18,6 +18,7 @@ import accuracy_blocks
 import accuracy_families as families
 import latent_accuracy
 import numpy as np
+from accuracy_checked import CHECKED
 from accuracy_graphs import LARGE, SIZES, cases, profile_of
 from accuracy_unseen import UNSEEN
 from page import rewrite, table
@@ -30,7 +31,7 @@ from dgraphon.models import make_model
 PAGE = Path(__file__).parents[1] / "docs" / "accuracy.md"
 # `calibrate.py` has draws 0 to 7.
 DRAWS = (10, 11, 12)
-FAMILIES = families.FITTED | families.CHECKED | UNSEEN
+FAMILIES = families.FITTED | CHECKED | UNSEEN
 # The families that are measured at the large size too, with their numbers of draws.
 LARGE_DRAWS = dict.fromkeys(families.REFERENCE, 3) | {"Hölder": 1}
 
@@ -78,7 +79,7 @@ def summary():
     groups = {
         f"All {len(FAMILIES)} families": graphs_of(FAMILIES),
         f"{len(families.FITTED)} fitted": graphs_of(families.FITTED),
-        f"{len(families.CHECKED)} checked": graphs_of(families.CHECKED),
+        f"{len(CHECKED)} checked": graphs_of(CHECKED),
         f"{len(UNSEEN)} unseen": graphs_of(UNSEEN),
         "Reference, 2,000 nodes": cases(families.REFERENCE, [2000], DRAWS),
         "Reference, 10,000 nodes": large(families.REFERENCE),

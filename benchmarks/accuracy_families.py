@@ -1,14 +1,14 @@
 """Families of graphons whose Minkowski dimension is known.
 
 A kernel with a jump has twice the dimension of its space, and a smooth one that dimension.
-`calibrate.py` fits the constants on FITTED alone, and judges each term on CHECKED.
+`calibrate.py` fits the constants on FITTED alone, and judges each term on `accuracy_checked`.
 """
 
 import math
 
 import numpy as np
 from scipy.spatial.distance import cdist
-from scipy.special import expit, softmax
+from scipy.special import softmax
 
 from dgraphon.models import Model, make_model
 
@@ -64,6 +64,10 @@ def lattice(dimension):
         return np.indices([side] * dimension).reshape(dimension, -1).T[:n] / side
 
     return latent
+
+
+def sheared(shear):
+    return lambda rng, n: lattice(2)(rng, n) @ [[1, 0], [shear, 0.866]]
 
 
 def cloud(dimension):
@@ -156,6 +160,27 @@ def rank_one(latent):
     return Model(np.multiply.outer, latent, dimension=1)
 
 
+def surface(place, parameters=2):
+    """The image of uniform parameters in [0, 1]."""
+    return lambda rng, n: np.column_stack(place(*rng.random((parameters, n))))
+
+
+def turn(u):
+    return np.cos(2 * np.pi * u), np.sin(2 * np.pi * u)
+
+
+def ball(dimension):
+    return lambda rng, n: sphere(dimension + 1)(rng, n)[:, :dimension]
+
+
+def both(latent, dimension, delta, sigma):
+    return [sharp(latent, dimension, delta), smooth(latent, dimension, sigma)]
+
+
+def kernels(kernel, *dimensions, factor=1):
+    return [radial(unit_cube(d), factor * d, kernel) for d in dimensions]
+
+
 TRIANGLE = fractal([[0, 0], [1, 0], [0.5, 0.866]], 1 / 2)
 CARPET = fractal([[x / 2, y / 2] for x in range(3) for y in range(3) if x != 1 or y != 1], 1 / 3)
 CANTOR = fractal([[0], [1]], 1 / 3)
@@ -201,7 +226,15 @@ FITTED = REFERENCE | {
     "Beta(2, 4) square": [sharp(beta(2, 4, 2), 2, 0.2), smooth(beta(2, 4, 2), 2, 0.12)],
     "Normal cloud": [smooth(cloud(1), 1, 0.4), smooth(cloud(2), 2, 0.6), sharp(cloud(2), 2, 1)],
     "Clumps in the plane": [smooth(clumps(6, 0.06), 2, 0.12), sharp(clumps(9, 0.05), 2, 0.2)],
-    "Lattice": [sharp(lattice(2), 2, 0.25), sharp(lattice(3), 3, 0.35), smooth(lattice(2), 2, 0.2)],
+    "Lattice": [
+        sharp(lattice(2), 2, 0.25),
+        sharp(lattice(3), 3, 0.35),
+        smooth(lattice(2), 2, 0.2),
+        *(
+            sharp(sheared(shear), 2, delta)
+            for shear, delta in [(0.3, 0.2), (0.5, 0.3), (0.7, 0.25)]
+        ),
+    ],
     "Strip": [sharp(cube(4, 0.5), 2, 0.35), smooth(cube(3, 0.6), 2, 0.2)],
     "Line beside a square": [
         beside(sharp(LINE, 1, 0.2), sharp(SQUARE, 2, 0.2)),
@@ -257,58 +290,12 @@ FITTED = REFERENCE | {
         rank_one(lambda rng, n: rng.random(n) ** 2),
     ],
 }
-CHECKED = {
-    "Geometric, cube of 5 to 100 dimensions": [
-        sharp_at_density(unit_cube(d), d, 0.2) for d in (5, 8, 20, 100)
-    ],
-    "Geometric, sphere of 5 or 8 dimensions": [sharp_at_density(sphere(d), d, 0.2) for d in (5, 8)],
-    "Dirichlet mixtures": [
-        dirichlet(*setting)
-        for setting in [(0.1, 8), (0.3, 5), (1, 3), (0.05, 4), (0.2, 3), (0.5, 4), (0.5, 6)]
-    ],
-    "Minimum and maximum": [
-        on_line(np.minimum, 1),
-        on_line(lambda x, y: 1 - np.maximum(x, y) ** 2, 1),
-    ],
-    "Noisy line beside a square": [
-        beside(thinned(sharp(LINE, 1, 0.15), 0.5), sharp(SQUARE, 2, 0.25)),
-        beside(smooth(LINE, 1, 0.2), sharp(SQUARE, 2, 0.2)),
-    ],
-    "Swiss roll": [sharp(swiss_roll, 2, 0.5), smooth(swiss_roll, 2, 0.3)],
-    "Hexaflake": [sharp(*HEXAFLAKE, 0.45), smooth(*HEXAFLAKE, 0.25)],
-    "Exponential quadrant": [sharp(quadrant, 2, 0.6), smooth(quadrant, 2, 0.5)],
-    "Cauchy kernel": [radial(unit_cube(d), d, lambda r: 1 / (1 + 25 * r**2)) for d in (1, 2)],
-    "Logistic kernel": [radial(unit_cube(d), d, lambda r: expit(4 - 10 * r)) for d in (1, 2, 3)],
-    "Ring kernel": [radial(unit_cube(d), 2 * d, lambda r: abs(r - 0.35) < 0.12) for d in (1, 2)],
-    "Unlike nodes attract": [
-        radial(SQUARE, 4, lambda r: r > 0.5),
-        radial(SQUARE, 2, lambda r: 1 - np.exp(-8 * r**2)),
-    ],
-    "Geometric with random edges": [
-        radial(unit_cube(d), 2 * d, lambda r: 0.1 + 0.7 * (r < 0.25)) for d in (1, 2)
-    ],
-    "Strip narrower than the kernel": [sharp(cube(1, w), 2, 0.15) for w in (0.14, 0.12, 0.1)],
-    "Steep logistic kernel": [
-        radial(unit_cube(d), d, lambda r, k=k: expit(k * (0.3 - r)))
-        for d, k in [(1, 60), (2, 25), (2, 60), (2, 150)]
-    ],
-    "Heavy-tailed degrees": [
-        named("power-law", mean_degree=150),
-        Model(lambda x, y: expit(x[:, None] + y), lambda rng, n: rng.normal(size=n), dimension=1),
-        weighted(sharp(SQUARE, 2, 0.3), 0.2),
-    ],
-    "A square with a tail": [sharp(tailed(0.6), 2, 0.2), smooth(tailed(0.4), 2, 0.15)],
-    "Sparse sphere, or sheared lattice": [
-        sharp(sphere(2), 2, 0.18),
-        sharp(sphere(2), 2, 0.25),
-        sharp(lambda rng, n: lattice(2)(rng, n) @ [[1, 0], [0.5, 0.866]], 2, 0.25),
-    ],
-    "Square kernel": [
-        Model(lambda x, y: cdist(x, y, "chebyshev") < 0.25, unit_cube(d), dimension=2 * d)
-        for d in (2, 3)
-    ],
-}
 # The families whose regions differ in dimension.
-MIXED = {"Line beside a square", "Noisy line beside a square", "A square with a tail"}
+MIXED = {
+    "Line beside a square",
+    "Noisy line beside a square",
+    "A square with a tail",
+    "Smooth line beside a smooth solid",
+}
 # Those whose nodes keep to the simple parts of their space.
 CROWDED = {"Dot product, mass near the corners", "Dot product, softmax", "Dirichlet mixtures"}

@@ -16,6 +16,7 @@ from typing import NamedTuple
 import accuracy_blocks
 import accuracy_families as families
 import numpy as np
+from accuracy_checked import CHECKED
 from accuracy_unseen import UNSEEN
 
 import dgraphon as dg
@@ -35,7 +36,7 @@ from dgraphon.storage.scratch import Scratch
 
 CACHE = Path(tempfile.gettempdir()) / "dgraphon-profiles"
 SIZES, LARGE = (1000, 2000, 4000), 10_000
-MODELS = families.FITTED | families.CHECKED | UNSEEN | accuracy_blocks.FAMILIES
+MODELS = families.FITTED | CHECKED | UNSEEN | accuracy_blocks.FAMILIES
 # Evidence is gathered again when one of these changes.
 _SOURCES = [*map(inspect.getsource, (evidence, ladders, neighborhoods, regions, smoothing))]
 _DEFINITIONS = CONSTANTS.min_nodes, CONSTANTS.max_miss, CONSTANTS.test_errors, CONSTANTS.test_margin

@@ -1,113 +1,122 @@
 """Families that shaped no constant and no rule of the verdict. They only measure it.
 
-Whoever changes the verdict because of one should move it to `accuracy_families.CHECKED`.
+Whoever changes the verdict because of one should move it to `accuracy_checked`.
 """
 
 import numpy as np
 from accuracy_families import (
-    LINE,
     SQUARE,
+    ball,
     beside,
-    cloud,
-    dot_product,
+    both,
+    cube,
     fractal,
-    on_line,
-    radial,
+    kernels,
     sharp,
-    sharp_at_density,
     smooth,
     sphere,
+    surface,
     thinned,
+    turn,
     unit_cube,
 )
 from scipy.spatial.distance import cdist
-from scipy.special import ndtr
 
 from dgraphon.models import Model
 
 
-def surface(place, parameters=2):
-    """The image of uniform parameters in [0, 1]."""
-    return lambda rng, n: np.column_stack(place(*rng.random((parameters, n))))
+def trefoil(u):
+    (c, s), (c2, s2) = turn(u), turn(2 * u)
+    return s + 2 * s2, c - 2 * c2, -turn(3 * u)[1]
 
 
-def turn(u):
-    return np.cos(2 * np.pi * u), np.sin(2 * np.pi * u)
+def letter_l(rng, n):
+    return rng.random((n, 2)) + np.array([[0, 0], [1, 0], [0, 1]])[rng.integers(3, size=n)]
 
 
-def moebius(u, v):
-    radius = 1 + (v - 0.5) * np.cos(np.pi * u)
-    return *(radius * np.array(turn(u))), (v - 0.5) * np.sin(np.pi * u)
+def moons(u, v, side):
+    sign = np.where(side < 0.5, 1, -1)
+    return sign * ((0.7 + 0.6 * v) * np.array(turn(u / 2)) - [[0.5], [0.2]])
 
 
-def doughnut(u, v):
-    return *((1 + 0.45 * turn(v)[0]) * np.array(turn(u))), 0.45 * turn(v)[1]
+def koch(rng, n):
+    starts = np.array([0, 1 / 3, 1 / 2 + 1j * 3**0.5 / 6, 2 / 3, 1])
+    points = np.zeros(n, complex)
+    for piece in rng.integers(4, size=(20, n)):
+        points = starts[piece] + np.diff(starts)[piece] * points
+    return np.c_[points.real, points.imag]
 
 
-def ball(dimension):
-    return lambda rng, n: sphere(dimension + 1)(rng, n)[:, :dimension]
+def two_sided(model):
+    """Edges join only nodes of opposite sides."""
+
+    def latent(rng, n):
+        return np.c_[rng.integers(2, size=n), model.latent(rng, n)]
+
+    def w(x, y):
+        return (x[:, :1] != y[:, 0]) * model.w(x[:, 1:], y[:, 1:])
+
+    return Model(w, latent, dimension=model.dimension)
 
 
-def both(latent, dimension, delta, sigma):
-    return [sharp(latent, dimension, delta), smooth(latent, dimension, sigma)]
+def minima(x, y):
+    return np.minimum(x[:, None], y).prod(axis=2) ** 0.5
 
 
-def kernels(kernel, *dimensions, factor=1):
-    return [radial(unit_cube(d), factor * d, kernel) for d in dimensions]
-
-
-def poincare(x, y):
-    """The hyperbolic distance between points of the unit disc."""
-    room = np.outer(1 - (x**2).sum(axis=1), 1 - (y**2).sum(axis=1))
-    return np.arccosh(1 + 2 * cdist(x, y, "sqeuclidean") / room)
-
-
-DISC = surface(lambda u, v: 0.8 * np.sqrt(v) * np.array(turn(u)))
-VICSEK = fractal([[0, 0], [0, 1], [1, 0], [1, 1], [0.5, 0.5]], 1 / 3)
-TETRAHEDRON = fractal([[0, 0, 0], [0, 1, 1], [1, 0, 1], [1, 1, 0]], 1 / 2)
+PENTAFLAKE = fractal(np.transpose(turn(np.arange(5) / 5)), 0.382)
+KOCH = koch, np.log(4) / np.log(3)
 
 UNSEEN = {
-    "Helix": both(surface(lambda u: (*turn(2 * u), 2 * u), 1), 1, 1.2, 0.6),
-    "Annulus": both(surface(lambda u, v: (1 + v) * np.array(turn(u))), 2, 0.9, 0.6),
-    "Cylinder": both(surface(lambda u, v: (*turn(u), 3 * v)), 2, 1.1, 0.7),
-    "Möbius band": both(surface(moebius), 2, 0.8, 0.45),
-    "Doughnut": both(surface(doughnut), 2, 0.85, 0.5),
-    "Cone": both(surface(lambda u, v: (*(v * np.array(turn(u))), v)), 2, 0.5, 0.3),
-    "Saddle": both(surface(lambda u, v: (u, v, 2 * (u - 0.5) * (v - 0.5))), 2, 0.3, 0.2),
-    "Solid ball": both(ball(3), 3, 0.65, 0.45),
-    "Triangle": both(surface(lambda u, v: (np.minimum(u, v), np.maximum(u, v))), 2, 0.2, 0.13),
-    "Log-normal cloud": both(lambda rng, n: np.exp(0.5 * cloud(2)(rng, n)), 2, 0.5, 0.35),
-    "Figure of eight": both(surface(lambda u: (turn(u)[1], turn(2 * u)[1]), 1), 1, 0.4, 0.25),
-    "Simplex": both(lambda rng, n: rng.dirichlet([1] * 4, n), 3, 0.33, 0.22),
-    "Sparse disc": [sharp(ball(2), 2, 0.25), thinned(sharp(ball(2), 2, 0.35), 0.9)],
-    "Vicsek fractal": both(*VICSEK, 0.3, 0.15),
-    "Sierpiński tetrahedron": both(*TETRAHEDRON, 0.5, 0.3),
-    "Hyperbolic disc": [
-        Model(lambda x, y: poincare(x, y) < 1.6, DISC, dimension=4),
-        Model(lambda x, y: 1 / np.cosh(poincare(x, y)) ** 2, DISC, dimension=2),
+    "Trefoil knot": both(surface(trefoil, 1), 1, 1.7, 1.2),
+    "Spiral": both(surface(lambda u: (1 + 2 * u) * np.array(turn(1.5 * u)), 1), 1, 1.1, 0.8),
+    "Ellipsoid": both(lambda rng, n: sphere(2)(rng, n) * [1.5, 1, 0.7], 2, 0.8, 0.5),
+    "Hemisphere": both(
+        surface(lambda u, v: (*((1 - v**2) ** 0.5 * np.array(turn(u))), v)), 2, 0.55, 0.35
+    ),
+    "Bowl": both(surface(lambda u, v: (*(v**0.5 * np.array(turn(u))), v)), 2, 0.6, 0.35),
+    "Letter L": both(letter_l, 2, 0.45, 0.28),
+    "Two moons": both(surface(moons, 3), 2, 0.45, 0.25),
+    "Flat torus of two radii": both(
+        surface(lambda u, v: (*turn(u), *(0.6 * np.array(turn(v))))), 2, 1, 0.6
+    ),
+    "Solid cylinder": both(
+        surface(lambda u, v, z: (*(v**0.5 * np.array(turn(u))), 2 * z), 3), 3, 0.75, 0.45
+    ),
+    "Student cloud": both(lambda rng, n: rng.standard_t(5, (n, 2)), 2, 1, 0.7),
+    "Koch curve": both(*KOCH, 0.15, 0.08),
+    "Pentaflake": both(*PENTAFLAKE, 0.5, 0.3),
+    "Diamond kernel": [
+        Model(lambda x, y: cdist(x, y, "cityblock") < 0.4, unit_cube(d), dimension=2 * d)
+        for d in (2, 3)
     ],
-    "Parabolic kernel": kernels(lambda r: np.maximum(0, 1 - 6 * r**2), 1, 2),
-    "Wavy kernel": kernels(lambda r: 0.5 + 0.5 * np.sinc(4 * r), 1, 2),
-    "Gravity kernel": kernels(lambda r: np.minimum(1, 0.12 / (r + 1e-9)), 1, 2),
-    "Kernel with two steps": kernels(lambda r: 0.5 * (r < 0.15) + 0.5 * (r < 0.35), 1, 2, factor=2),
-    "Kernel that is cut off": kernels(lambda r: (1 - r) * (r < 0.3), 1, 2, factor=2),
-    "Gaussian, 60% of edges kept": [thinned(smooth(unit_cube(d), d, 0.2), 0.6) for d in (1, 2)],
-    "Probit of a sum or product": [
-        on_line(lambda x, y: ndtr(3 * (x + y - 1)), 1),
-        on_line(lambda x, y: ndtr(12 * (x - 0.5) * (y - 0.5)), 1),
+    "Oblong kernel": both(cube(1.6, 0.7), 2, 0.28, 0.18),
+    "Tent kernel": kernels(lambda r: np.maximum(0, 1 - r / 0.45), 1, 2),
+    "Matérn kernel": kernels(lambda r: (1 + 9 * r) * np.exp(-9 * r), 1, 2, 3),
+    "Cosine kernel": kernels(lambda r: np.cos(np.minimum(r / 0.5, 1) * np.pi / 2) ** 2, 1, 2),
+    "Kernel of two scales": kernels(
+        lambda r: 0.6 * np.exp(-50 * r**2) + 0.4 * np.exp(-3 * r**2), 1, 2
+    ),
+    "Radius that varies": [
+        Model(
+            lambda x, y: cdist(x, y) < 0.12 + 0.1 * (x[:, :1] + y[:, 0]),
+            unit_cube(d),
+            dimension=2 * d,
+        )
+        for d in (1, 2)
     ],
-    "Half-planes": [
-        Model(lambda x, y: x @ y.T > 0.5, SQUARE, dimension=4),
-        Model(lambda x, y: x @ y.T > 0.6, cloud(2), dimension=4),
+    "Intervals that overlap": [
+        Model(lambda x, y: abs(x[:, :1] - y[:, 0]) < x[:, 1:] + y[:, 1], cube(1, top), dimension=4)
+        for top in (0.15, 0.3)
     ],
-    "Smooth line beside a smooth solid": [
-        beside(smooth(LINE, 1, 0.15), smooth(unit_cube(3), 3, 0.3), 0.4),
-        beside(smooth(LINE, 1, 0.1), smooth(sphere(2), 2, 0.5), 0.6),
+    "Power of a cosine": [
+        Model(lambda x, y: np.minimum((1 + x @ y.T) / 2, 1) ** 6, sphere(d), dimension=d)
+        for d in (1, 2, 3, 10)
     ],
-    "Geometric, normal cloud of 3 or 12 dimensions": [
-        sharp_at_density(cloud(d), d, 0.2) for d in (3, 12)
+    "Two sides": [*map(two_sided, both(SQUARE, 2, 0.35, 0.22))],
+    "Product of minima": [Model(minima, unit_cube(d), dimension=d) for d in (1, 2)],
+    "Circle beside a solid": [
+        beside(sharp(sphere(1), 1, 0.6), sharp(unit_cube(3), 3, 0.4), 0.4),
+        beside(smooth(sphere(1), 1, 0.4), smooth(ball(2), 2, 0.35), 0.4),
     ],
-    "Dot product, sparse features": [
-        dot_product(lambda rng, n, d=d: rng.random((n, d)) ** 4, d, 1 / d) for d in (2, 5)
-    ],
+    "Geometric, 70% of edges kept": [thinned(sharp(ball(d), d, 0.5), 0.7) for d in (1, 2)],
 }

@@ -16,6 +16,7 @@ from pathlib import Path
 import accuracy_blocks
 import accuracy_families as families
 import numpy as np
+from accuracy_checked import CHECKED
 from accuracy_graphs import LARGE, SIZES, cases
 from scipy.optimize import least_squares
 
@@ -37,7 +38,12 @@ LADDERS = {
     "bend_penalty": 2.0,
     "exact_odds": 4.0,
 }
-DOUBTS = {"error_angles": 0.05, "error_dissent": 0.5}
+DOUBTS = {
+    "weight_angles": 0.3,
+    "error_angles": 0.1,
+    "error_fraction": 8.0,
+    "error_dissent": 1.0,
+}
 # Chosen among these values, from the middle one. The first sets no limit.
 STEP_LIMITS = {"min_signal": (0, 0.5, 0.75, 1, 1.5), "min_growth": (0, 1.5, 2, 3, 4)}
 VERDICT_LIMITS = {
@@ -45,8 +51,6 @@ VERDICT_LIMITS = {
     "sharp_level": (1, 0.97, 0.94, 0.9, 0.85),
     "error_crowding": (0, 0.25, 0.5, 0.75, 1),
     "parts_errors": (0, 1, 1.5, 2, 3),
-    "max_dissent": (99, 2.5, 2, 1.75, 1.5),
-    "max_error": (1, 0.13, 0.12, 0.11, 0.1),
 }
 BLOCK_LIMITS = {
     "min_drop": (1, 1.15, 1.3, 1.5, 2),
@@ -64,7 +68,7 @@ FREEDOM = 5
 # The loss does not reward errors far below the first, and no fit counts as one with the second.
 LEAST_ERROR, NO_FIT = 0.002, 0.5
 # Above the nominal 90%, since families that the fit has not seen do worse.
-COVERAGE = 0.945
+COVERAGE = 0.965
 # The reference models have targets of their own at 2,000 and 10,000 nodes.
 REFERENCE_WEIGHT = 2
 SMALL = 500
@@ -104,14 +108,16 @@ class Graphs:
         return self.residuals([fit and (fit.value, fit.error) for fit in fits])
 
     def of_readings(self, fits, constants):
-        readings = [read(own, constants) for own in fits]
-        return self.residuals([one and (one.fit.value, one.error) for one in readings])
+        """The residuals of the readings that only their error could keep from giving a value."""
+        lenient = replace(constants, max_error=np.inf)
+        readings = [decide(read(own, lenient), lenient).reading for own in fits]
+        return self.residuals([one and (one.value, one.error) for one in readings])
 
     def values(self, fits, constants):
         """The miss of each value that is given, in errors."""
         found = [decide(read(own, constants), constants).reading for own in fits]
         pairs = zip(found, self.truths, strict=True)
-        return [abs(np.log(one.fit.value / t)) / one.error for one, t in pairs if one and t]
+        return [abs(np.log(one.value / t)) / one.error for one, t in pairs if one and t]
 
     def price(self, fits, constants):
         found = [decide(read(own, constants), constants) for own in fits]
@@ -128,7 +134,7 @@ def price(found, case, constants):
     if found.reading is None:
         return PRICES["true bound" if found.at_least <= truth else "false"] if found.at_least else 0
     low, high = found.reading.interval(constants)
-    if abs(found.reading.fit.value - truth) > (constants.max_miss - 1) * truth:
+    if abs(found.reading.value - truth) > (constants.max_miss - 1) * truth:
         return PRICES["false"]
     is_mixed = case.family in families.MIXED
     is_right = low <= truth <= high and is_mixed == bool(found.reading.simpler)
@@ -233,7 +239,7 @@ def rewrite(constants):
 
 def ablate():
     """Take each term out, refit its group, and see what that costs on the CHECKED families."""
-    fitted, checked = training(CONSTANTS), Graphs(cases(families.CHECKED, [SMALL, *SIZES], [0]))
+    fitted, checked = training(CONSTANTS), Graphs(cases(CHECKED, [SMALL, *SIZES], [0]))
     own_fits = fitted.fits(CONSTANTS)
 
     def scores(constants):

@@ -12,29 +12,29 @@ class Constants:
 
     # Departures of the log of a ladder's step from its power law, per unit of a feature of
     # `ladders.Steps`. A bias is their mean over graphons, and a spread their standard deviation.
-    bias_boundary: float = 1.519
-    bias_scarcity: float = 17.365
-    spread_boundary: float = 2.228
-    spread_saturation: float = 0.579
-    scatter_reach: float = 1.718  # unlike a spread, independent from step to step
-    scatter_noise: float = 0.902
-    drift: float = 0.061  # a share of the power
-    bend_penalty: float = 2.567  # the log prior odds against each larger size of bend
-    exact_odds: float = 4.481  # the log prior odds that W is 0 or 1
+    bias_boundary: float = 1.987
+    bias_scarcity: float = 18.577
+    spread_boundary: float = 2.175
+    spread_saturation: float = 0.614
+    scatter_reach: float = 1.908  # unlike a spread, independent from step to step
+    scatter_noise: float = 2.091
+    drift: float = 0.068  # a share of the power
+    bend_penalty: float = 2.387  # the log prior odds against each larger size of bend
+    exact_odds: float = 4.242  # the log prior odds that W is 0 or 1
     min_signal: float = 0.5  # of a smoothed step that is fitted
     min_growth: float = 3.0  # of a direct ladder that is fitted
 
     # Doubts.
-    error_angles: float = 0.032  # of the second reading
-    error_dissent: float = 0.453  # per unit of the log ratio of the two readings, beyond that
-    error_crowding: float = 0.5  # per unit of unevenness, in a flat space
-    sharp_level: float = 0.9  # from this `Part.sharpness` up, W has a jump
+    weight_angles: float = 0.439  # the second reading's share in the log of the value
+    error_angles: float = 0.106  # of the second reading
+    error_fraction: float = 5.781  # in errors of the fit, per unit of the directions' fraction
+    error_dissent: float = 1.959  # per unit of the log ratio of the two readings, beyond that
+    error_crowding: float = 0.75  # per unit of unevenness, in a flat space
+    sharp_level: float = 0.94  # from this `Part.sharpness` up, W has a jump
     line_directions: float = 1.5  # angles that show fewer directions show a line
 
     # The verdict.
-    interval_width: float = 1.867  # in errors
-    max_error: float = 0.1
-    max_dissent: float = 2.5  # the log ratio of the two readings, in errors
+    interval_width: float = 1.915  # in errors
     parts_errors: float = 1.5  # by so many errors, parts must differ beyond `max_miss`
 
     # Blocks.
@@ -46,6 +46,7 @@ class Constants:
     # Definitions: these say what the words of a verdict mean, so no data can fit them.
     min_nodes: int = 200  # that a dimension takes
     dimensions_per_doubling: float = 0.7  # s nodes are too few beyond this times log2(s)
+    max_error: float = 0.1  # of a value that is worth giving
     min_bound: float = 2.0  # the least "at least" worth saying
     max_miss: float = 1.25  # two dimensions agree within this factor
     noise_floor: float = 2.0  # in standard deviations of D

@@ -122,7 +122,7 @@ def estimate_dimension(
 
 def _valued(base: Dimension, reading: Reading, fit_range: tuple[float, float]) -> Dimension:
     low, high = (round(end, 3) for end in reading.interval())
-    value, radii = reading.fit.value, f"from radius {fit_range[0]:.3g} to {fit_range[1]:.3g}"
+    value, radii = reading.value, f"from radius {fit_range[0]:.3g} to {fit_range[1]:.3g}"
     if reading.simpler:
         finding = (
             f"Regions differ in dimension, from about {reading.simpler:.1f} to {value:.1f}, so "

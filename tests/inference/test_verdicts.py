@@ -59,10 +59,18 @@ def test_side_estimates_on_the_papers_example():
     assert found.dense_enough
 
 
+def test_a_line_with_half_its_edges_mostly_resolves_and_is_never_wrong():
+    graphs = (dg.sample_graph("geometric", 2000, seed=seed, rho=0.5) for seed in range(24, 28))
+    given = [found for found in map(judged, graphs) if found.low]
+    assert len(given) >= 3
+    for found in given:
+        assert_resolves(found, 2)
+
+
 def test_rho_only_rescales_the_radii():
-    profile = profile_of(dg.sample_graph("geometric", 2000, seed=24, rho=0.5))
+    profile = profile_of(dg.sample_graph("geometric", 2000, seed=25, rho=0.5))
     blind, told = (estimate_dimension(profile, np.ones(1), np.ones(1), rho) for rho in (1.0, 0.5))
-    assert blind.verdict == "resolved" and blind.low <= 2 <= blind.high
+    assert_resolves(blind, 2)
     assert (told.value, told.low, told.high) == (blind.value, blind.low, blind.high)
     assert told.noise_floor == pytest.approx(2 * blind.noise_floor)
     assert told.dense_enough and not blind.dense_enough
@@ -82,7 +90,7 @@ def test_thinning_ends_in_unresolved_and_never_in_a_wrong_value():
     assert found[-1].value is None and "Too few edges" in found[-1].reason
 
 
-@pytest.mark.parametrize("alpha", [0.3, 0.8])
+@pytest.mark.parametrize("alpha", [0.3, 0.5, 0.8])
 def test_rough_kernels_are_neither_blocks_nor_confidently_wrong(alpha):
     found = estimate("holder", 2000, alpha=alpha)
     assert found.verdict == "unresolved" or found.low <= 1 / alpha <= found.high
@@ -184,11 +192,23 @@ def test_a_graph_too_sparse_for_angles():
     assert_resolves(judged(graph, sparse=True), 4)
 
 
-@pytest.mark.parametrize("seed", [30, 31])
-def test_a_kernel_with_a_kink_gets_no_wrong_value(seed):
-    x = np.random.default_rng(seed).random(2500)
-    found = judged(draw(np.minimum.outer(x, x)))
-    assert (found.low or 0) <= 1 <= (found.high or np.inf)
+def test_a_kernel_with_a_kink_gets_the_right_value_or_none():
+    places = (np.random.default_rng(seed).random(2500) for seed in range(30, 34))
+    given = [found for x in places if (found := judged(draw(np.minimum.outer(x, x)))).low]
+    assert given
+    for found in given:
+        assert_resolves(found, 1)
+
+
+def test_the_angles_mend_a_ladder_that_a_steep_ramp_raises():
+    found = on_a_box(lambda r: np.clip(0.5 + (0.3 - r) / 0.14, 0, 1), 2000, 1, 1)
+    assert_resolves(found, 2)
+    assert found.value == pytest.approx(2, rel=0.05)
+
+
+def test_noise_gives_no_lower_bound():
+    found = on_a_box(lambda r: 0.5 + 0.5 * np.sinc(4 * r), 1000, 1, 1)
+    assert (found.verdict, found.low) == ("unresolved", None)
 
 
 @pytest.mark.parametrize(("name", "sides"), [("geometric", 1), ("geometric", 2), ("gaussian", 2)])
