@@ -23,6 +23,7 @@ from dgraphon.kernels.simd import (
     maximum,
     prefetch,
     scale,
+    smallest,
     splat,
     store,
     transpose_square,
@@ -51,7 +52,8 @@ class TilePair(NamedTuple):
     squares: Array  # [square, 3]: the group of nodes, that of the others, the place in `backward`
     first_node: int
     first_column: int
-    positions: Array  # [node of the other tile]
+    last_column: int  # where the other tile ends
+    positions: Array  # [seat], which decide ties
 
 
 class Squares(NamedTuple):
@@ -111,28 +113,28 @@ def keep_lowest(pair: TilePair, meaning: ByteScale, heaps: Array, room: Array) -
 
     room[33, 32] is to work in.
     """
-    forward, backward, squares, first_node, first_column, positions = pair
-    (values, levels), size = meaning, heaps.shape[1]
+    forward, backward, squares, first_node, first_column, last_column, positions = pair
+    (values, levels), size, last = meaning, heaps.shape[1], len(meaning.levels) - 1
     for quarter in range(4 * len(squares)):
         square, down, across = quarter // 4, quarter // 2 % 2 * LANES, quarter % 2 * LANES
-        a, b = squares[square, 0] * WIDE + down, squares[square, 1] * WIDE + across
-        transpose_square(
-            backward, (squares[square, 2] * WIDE + across) * WIDE + down, WIDE, room, 0
-        )
-        earliest = INDEX
-        for j in range(b, min(b + LANES, len(positions))):
-            earliest = min(earliest, item(positions, j))
-        for i in range(a, min(a + LANES, len(heaps)) * (b < len(positions))):
-            own = load(forward, (square * WIDE + down + i - a) * WIDE + across)
-            both, top = maximum(own, load(room, (i - a) * LANES)), item(heaps, i * size)
-            level = item(levels, min((top >> 32) + (earliest < top & INDEX), len(levels) - 1))
+        a = squares[square, 0] * WIDE + down
+        first = first_column + squares[square, 1] * WIDE + across
+        if first >= last_column:
+            continue
+        at = (squares[square, 2] * WIDE + across) * WIDE + down
+        transpose_square(backward, at, WIDE, room, 0)
+        earliest, at = smallest(load(positions, first)), (square * WIDE + down - a) * WIDE + across
+        for i in range(a, min(a + LANES, len(heaps))):
+            both = maximum(load(forward, at + i * WIDE), load(room, (i - a) * LANES))
+            top = item(heaps, i * size)
+            level = item(levels, min((top >> 32) + (earliest < top & INDEX), last))
             alive = less(both, splat(level, both))
             if alive:
                 store(room, LANES * LANES, both)
             while alive:
-                j = b + lowest_bit(alive)
+                lane = lowest_bit(alive)
                 alive &= alive - 1
-                if j < len(positions) and first_column + j != first_node + i:
-                    key = item(values, item(room, LANES * LANES + j - b)) << 32 | item(positions, j)
-                    if key < top:
-                        top = replace_top(heaps, i * size, size, key)
+                j = first + lane
+                key = item(values, item(room, LANES * LANES + lane)) << 32 | item(positions, j)
+                if key < top and j != first_node + i and j < last_column:
+                    top = replace_top(heaps, i * size, size, key)

@@ -165,7 +165,7 @@ def _select(task: Task, name: str, factor: int) -> Shortlisted:
             places = near[other].cumsum().reshape(near[other].shape)[theirs, mine] - 1
             squares, columns = np.c_[mine, theirs, places], tiling.tile_rows(other)
             both = TilePair(
-                forward, backward, squares, rows.start, columns.start, positions[columns]
+                forward, backward, squares, rows.start, columns.start, columns.stop, positions
             )
             keep_lowest(both, meaning, own, room)
     return save_shortlist(task, heaps[best[here] > 0])

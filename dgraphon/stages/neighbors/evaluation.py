@@ -57,7 +57,7 @@ class _Values(NamedTuple):
 class _Winners(NamedTuple):
     best: Array  # [node], a key
     commons: Array  # [node], G at that pair
-    lowest: Array  # [node], the lowest key still waiting on its shortlist
+    waiting: Array  # [node], the pairs further down its shortlist that could still beat that
 
 
 def cuts(tiling: Tiling, nodes: Array) -> list[slice]:
@@ -94,21 +94,27 @@ class Search:
         """Evaluate a round's shortlists in waves, lowest bounds first: each may prune the next."""
         runner, (frontier, lowest) = self._runner, joined(shortlists)
         self._frontier[nodes] = np.maximum(self._frontier[nodes], frontier)
-        start, waiting = 0, lowest < self.best[nodes]
+        start, waiting = 0, (lowest < self.best[nodes]) * runner.tiling.rows
         while waiting.any():
             # A pass over G costs about as much as this many pairs for every node.
             pairs = CANDIDATES if start == 0 else 4 * CANDIDATES
-            wave = _Wave(name, start, start + pairs * runner.tiling.rows // int(waiting.sum()))
+            wave = _Wave(name, start, start + _places(waiting, pairs * runner.tiling.rows))
             share(runner, wave.stage, OpenNodes(nodes, self.best[nodes]))
             runner.run(wave.stage, _evaluate, wave)
             winners = collect(runner, f"{name}-reduce-{start}", _Winners, _reduce, wave)
-            best, common, lowest = joined(winners)
+            best, common, waiting = joined(winners)
             better = best < self.best[nodes]
             self.best[nodes[better]], self.common[nodes[better]] = best[better], common[better]
-            start, waiting = wave.stop, lowest < self.best[nodes]
+            start = wave.stop
             if name != FIRST_ROUND:
                 runner.release(wave.stage)
         runner.release(f"{name}-shortlist")
+
+
+def _places(waiting: Array, pairs: int) -> int:
+    """How far down lists of these lengths one can go with so many pairs."""
+    longer = np.bincount(waiting)[:0:-1].cumsum()[::-1]
+    return int(longer.cumsum().searchsorted(pairs, "right"))
 
 
 @dataclass(frozen=True)
@@ -177,5 +183,5 @@ def _reduce(task: Task, wave: _Wave) -> _Winners:
     found, common = np.repeat(best[:, None], keys.shape[1], axis=1), np.zeros(keys.shape, np.int64)
     found[live], common[live] = proxies << 32 | keys[live] & INDEX, commons
     winners = np.arange(len(best)), found.argmin(axis=1)
-    following = shortlist[:, wave.stop].copy() if wave.stop < shortlist.shape[1] else best
-    return _Winners(found[winners], common[winners], following)
+    waiting = np.sum(shortlist[:, wave.stop :] < found[winners][:, None], axis=1)
+    return _Winners(found[winners], common[winners], waiting)
