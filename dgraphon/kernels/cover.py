@@ -121,6 +121,8 @@ def extract_balls(columns: Strips, balls: OpenBalls, extraction: Extraction) -> 
     """Write out the members of the chosen balls."""
     strips, masks, radii = columns.counts, extraction.masks, len(balls.limits)
     for k in range(len(strips)):
+        if not masks[k].any():
+            continue
         base, first = k * strips.shape[1] * LANES, columns.first + k * LANES
         for row in range(0, len(balls.wanted) * LANES, BLOCK):
             _fill_block(strips, base, first, row, balls)
@@ -166,7 +168,13 @@ def _extract_bits(
     limit = splat(item(balls.limits, r), load(block, 0))
     start, stop = item(ranks[r], words[0]), item(ranks[r], words[1])
     while start < stop:
-        end = min(stop, (start | 31) + 1)
+        end, near = min(stop, (start | 31) + 1), 0
+        low, high = item(places[r], start) // LANES, item(places[r], end - 1) // LANES
+        for word in range(low // LANES, high // LANES + 1):
+            near |= less(load(block, (BLOCK + word) * LANES), limit)
+        if not near:
+            start = end
+            continue
         # A lane may be only 16 bits wide, so a word is gathered in two halves.
         for half in range(2):
             bits, first = splat(0, limit), start + 16 * half

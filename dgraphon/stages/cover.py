@@ -8,6 +8,7 @@ sets a key above which every ball is sent next time, for graphs whose best balls
 
 import itertools
 from collections.abc import Iterator
+from functools import partial
 from typing import NamedTuple
 
 import numpy as np
@@ -21,7 +22,7 @@ from dgraphon.kernels.simd import LANES
 from dgraphon.kernels.strips import Strips
 from dgraphon.planning.tiling import Tiling
 from dgraphon.stages.gram import Columns, find_seating
-from dgraphon.stages.records import collect, joined, keyed, load_each, save_bundle, share, shared
+from dgraphon.stages.records import collect, joined, keyed, load, save_bundle, share, shared
 from dgraphon.storage.graph import offsets
 
 _NEVER = np.iinfo(np.int64).max
@@ -51,6 +52,7 @@ class _Offer(NamedTuple):
     sizes: Array  # [ball], in words
     bonuses: Array  # [ball]
     members: Array
+    source: Array  # [1], the radius whose offer holds: this one, or an earlier one just like it
 
 
 class _Picks(NamedTuple):
@@ -147,7 +149,7 @@ class _Offering:
         norms, _, heavy, extra = shared(task, names.balls, Balls)
         block = aligned((BLOCK * (LANES + 1),), np.uint16 if limits.max() < 65536 else np.uint32)
         self._balls = OpenBalls(norms, limits, uncovered, np.bitwise_or.reduce(uncovered), block)
-        self._tiling = task.tiling
+        self._tiling, self._differs = task.tiling, (uncovered[1:] != uncovered[:-1]).any(axis=1)
         self._bonus = extra * (uncovered[:, heavy // 32] >> (heavy % 32) & 1).astype(np.int64)
         per_word = np.pad(np.bitwise_count(uncovered), ((0, 0), (1, 0)))
         self._ranks = per_word.cumsum(axis=1, dtype=np.uint32)
@@ -169,7 +171,11 @@ class _Offering:
         bonuses = self._bonus[:, None] * (norms[strips.first + lanes] < limits[:, None])
         keys = (gains + bonuses) << 32 | INDEX - centers
         sizes = np.minimum(gains, _words(self._left)[:, None]) * self._chosen(keys)
-        return map(_Offer, keys, sizes, bonuses, self._members(strips, sizes, order))
+        # Balls only grow with the radius, so equal gains mean equal balls, as between blocks.
+        is_new = np.r_[True, self._differs | (keys[1:] != keys[:-1]).any(axis=1)]
+        sources = np.flatnonzero(is_new)[is_new.cumsum() - 1]
+        members = self._members(strips, sizes * is_new[:, None], order)
+        return map(_Offer, keys, sizes, bonuses, members, sources[:, None])
 
     def _chosen(self, keys: Array) -> Array:
         """The tile's share of the allowance, and the balls that the last merge asked for."""
@@ -208,10 +214,16 @@ def _merge(task: Task, names: _Names, tasks: int) -> _Picks:
     return joined([_pick(task, names.offers, r, uncovered[r]) for r in radii])
 
 
+def _load_offer(task: Task, offers: str, radius: int, tile: int) -> _Offer:
+    offer = load(task, offers, task.tiling.part_of_tile(tile), tile, _Offer, radius)
+    source = int(offer.source[0])
+    return offer if source == radius else _load_offer(task, offers, source, tile)
+
+
 def _pick(task: Task, offers: str, radius: int, uncovered: Array) -> _Picks:
-    tiling = task.tiling
-    pieces = ((tiling.part_of_tile(tile), tile) for tile in range(tiling.tiles))
-    keys, sizes, bonuses, members = joined(list(load_each(task, offers, pieces, _Offer, radius)))
+    tiling, read = task.tiling, partial(_load_offer, task, offers, radius)
+    each = task.scratch.folder.each
+    keys, sizes, bonuses, members, _ = joined(list(each(read, range(tiling.tiles))))
     flags = _unpack(uncovered, tiling.rows)
     left, (sent,) = int(flags.sum()), np.nonzero(sizes)
     rival = int(keys[sizes == 0].max(initial=0))

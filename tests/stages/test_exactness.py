@@ -14,6 +14,7 @@ from hypothesis import strategies as st
 import dgraphon as dg
 from dgraphon.jobs import analysis
 from dgraphon.planning.planner import plan_path
+from dgraphon.stages.neighbors import coarse
 from dgraphon.storage.folder import Folder
 from dgraphon.storage.graph_writer import seal, write_rows
 from tests.naive import KINDS, Oracle, random_graph, symmetric
@@ -112,6 +113,22 @@ def test_sides_and_directions_equal_the_oracle(shape, kind, sizes, seed, sparse,
     with cut(sparse, parts=2):
         result = dg.analyze(graph, chunk_size=32, sample=sample, **options)
     assert_exact(result, Oracle(rows, nodes=result.nodes, n=n))
+
+
+@pytest.mark.parametrize(("noise", "chunk_size"), [(0.001, 160), (0.02, 256), (0.15, 224)])
+def test_like_nodes_sit_together_and_far_groups_are_passed_over(noise, chunk_size):
+    rng, passed_over, near = np.random.default_rng(chunk_size), [], coarse._Groups.near
+    blocks = rng.integers(2, size=500)
+    upper = np.triu((blocks == blocks[:, None]) ^ (rng.random((500, 500)) < noise), 1)
+
+    def watched(groups, tile):
+        passed_over.append(np.mean(~(found := near(groups, tile))))
+        return found
+
+    with cut(False, parts=2, coarse_above=0), mock.patch.object(coarse._Groups, "near", watched):
+        result = dg.analyze(upper | upper.T, chunk_size=chunk_size)
+    assert_exact(result, Oracle(upper | upper.T))
+    assert np.mean(passed_over) > 0.1
 
 
 def stored(a, parent, kind, n_left=None):
