@@ -179,4 +179,4 @@ def packing():
 if __name__ == "__main__":
     rewrite(PAGE, [summary, weakest, blocks, paper, growth, packing], on_request=[by_family])
     has_networks = "DGRAPHON_NETWORKS" in os.environ or len(sys.argv) > 1
-    rewrite(latent_accuracy.PAGE, latent_accuracy.SECTIONS[: None if has_networks else 3])
+    rewrite(latent_accuracy.PAGE, latent_accuracy.SECTIONS[: None if has_networks else -2])

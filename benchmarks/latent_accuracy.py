@@ -1,6 +1,6 @@
 """The tables of docs/latent.md, on graphs that were kept out of the tuning.
 
-    python benchmarks/accuracy.py latent_spaces latent_others latent_cost
+    python benchmarks/accuracy.py latent_spaces latent_small latent_others latent_cost
     python benchmarks/accuracy.py latent_networks latent_groups
 
 The last two need public networks in the folder $DGRAPHON_NETWORKS, under `geometry/` and
@@ -18,7 +18,7 @@ from pathlib import Path
 import numpy as np
 import pandas as pd
 import scipy.sparse as sp
-from latent_suite import HELD_OUT
+from latent_suite import HELD_OUT, small_with_hubs
 from page import table
 
 import dgraphon as dg
@@ -77,6 +77,17 @@ def latent_spaces():
         f"\n\nOf {len(high)} spaces of 5 to 12 dimensions, {right} are right within 10%, {bounded} "
         f'get a true "at least", {silent} get neither, and {len(high) - right - bounded - silent} '
         "are wrong."
+    )
+
+
+def latent_small():
+    cases = small_with_hubs(seed=100)
+    given = [(c.dimension, latent) for c in cases if (latent := found(c)[0]).value]
+    held = sum(latent.low <= truth <= latent.high for truth, latent in given)
+    far_off = sum(abs(latent.value / truth - 1) > 0.25 for truth, latent in given)
+    return (
+        f"Of {len(cases)} spaces with large hubs and only 1,000 to 5,000 nodes, {len(given)} are "
+        f"resolved.\n{held} of those intervals hold, and {far_off} are off by over a quarter."
     )
 
 
@@ -194,4 +205,4 @@ def latent_cost():
 
 
 # Those that need the public networks come last.
-SECTIONS = [latent_spaces, latent_others, latent_cost, latent_networks, latent_groups]
+SECTIONS = [latent_spaces, latent_small, latent_others, latent_cost, latent_networks, latent_groups]

@@ -1,5 +1,6 @@
 """The graphs on which the latent dimension is tuned, and those that are kept out of the tuning."""
 
+import itertools
 import zlib
 from typing import Any, NamedTuple
 
@@ -148,6 +149,21 @@ TUNING = [
         nodes=(4000, SPARSE),
     ),
 ]
+
+
+def small_with_hubs(seed):
+    """The hardest for the verdict: the fuzz around hubs looks like one more direction."""
+    sizes, degrees, tails = (1000, 2000, 5000), (10, 25), (2.1, 2.3, 2.6)
+    return [
+        Case("hyperbolic", make.hyperbolic, n, (d, *rest), d, seed=seed)
+        for n, d, *rest in itertools.product(sizes, (1, 2, 3), degrees, tails, (1.5, 2.5, 5))
+    ] + [
+        Case("gravity", make.gravity, n, tuple(rest), 2, seed=seed)
+        for n, *rest in itertools.product((1000, 2000, 4000), degrees, (2.1, 2.5), (1.5, 2.5))
+    ]
+
+
+TUNING += small_with_hubs(0)
 
 HELD_OUT = [
     *_spaces("cube", make.radius, (4,), (10,), (30,)),

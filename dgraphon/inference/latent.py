@@ -31,7 +31,7 @@ _CERTAIN_DROP = 30
 _CLUMP_GROWTH = 0.15
 # Multiples of the least drop.
 _IF_CLUMPY, _IF_PRUNED, _PLAIN = 4, 2, 2.4
-TWO_SPACES = "Wide neighbourhoods show fewer dimensions than narrow ones, and as clearly."
+TWO_SPACES = "Wide neighbourhoods show fewer dimensions than narrow ones, and neither prevails."
 _CLUMPS = "The nodes sit in separate clumps, and fill no space."
 # A probe disagrees plainly if a direction that counts is this thin there, or the next this wide.
 _THIN, _WIDE = 0.02, 0.3
@@ -138,8 +138,9 @@ def _verdict(view: View, profile: _Profile, modes: int, constants: LatentConstan
     if objection := _objection(view, profile, weights, value, constants):
         return replace(base, low=_at_least(profile, modes), reason=objection)
     doubt = float(np.average(profile.doubts, weights=weights))
-    # So many directions leave so little room that the thinnest may have gone unseen.
-    if doubt > _MOST_DOUBT or round(value) >= HIGHEST:
+    # A second look is a second chance to be wrong. And very many directions leave so little room
+    # that the thinnest may have gone unseen.
+    if doubt > (constants.rival_doubt if view.pruned else _MOST_DOUBT) or round(value) >= HIGHEST:
         return replace(base, low=_at_least(profile, modes), reason=_UNCLEAR)
     error = constants.least_error * value + constants.doubt_error * doubt
     finest, coarsest = profile.resolutions[used].max(), profile.resolutions[used].min()
@@ -218,13 +219,27 @@ def _objection(
     is_line = profile.dimensions.max() < _LINE
     if view.largest_piece < (_LEAST_KEPT if view.pruned else _LEAST_WHOLE) and not is_line:
         return "The network falls into pieces that are too small to fill a space."
-    # The fuzz around hubs is a direction that fades as neighbourhoods widen, and so is the width of
-    # a strip. Only the clearer of the two readings tells them apart.
+    return TWO_SPACES if _has_rival(view, profile, weights, constants) else None
+
+
+def _has_rival(view: View, profile: _Profile, weights: Array, constants: LatentConstants) -> bool:
+    """Whether other scales show another dimension, with as good a claim.
+
+    The fuzz around hubs is a direction that fades as neighbourhoods widen. But so is the width of a
+    strip, or of clusters in a row. Only the clearer of the two readings tells them apart.
+    """
+    best, used = int(np.argmax(weights)), weights > 0
+    d, is_coarser = int(profile.counted[best]), np.arange(len(weights)) >= best
+    fewer = is_coarser & (profile.counted < d) & (profile.resolutions >= _room(d, constants))
     plainest = profile.drops[used].max() / (_IF_PRUNED if view.pruned else 1)
-    rivals = profile.drops[best:][((profile.counted < d) & (profile.resolutions >= room))[best:]]
-    if plainest < min(constants.rival * rivals.max(initial=0), _CERTAIN_DROP / 2):
-        return TWO_SPACES
-    return None
+    if plainest < min(constants.rival * profile.drops[fewer].max(initial=0), _CERTAIN_DROP / 2):
+        return True
+    clear = profile.drops >= constants.least_drop
+    more = np.any(clear & ~is_coarser & (profile.counted > d))
+    if more and d == 1 and profile.growth[used].max() < constants.line_growth:
+        return True
+    differs = more or np.any(clear & is_coarser & (profile.counted < d))
+    return bool(differs and np.average(profile.doubts, weights=weights) > constants.rival_doubt)
 
 
 def _at_least(profile: _Profile, modes: int) -> float | None:

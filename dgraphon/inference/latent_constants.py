@@ -34,6 +34,10 @@ class LatentConstants:
     most_rise: float = 0.22
     # A faint drop must be this many times any that shows fewer dimensions at a coarser flat scale.
     rival: float = 1.25
+    # The most doubt in a reading that other scales contradict, or that took a second look.
+    rival_doubt: float = 0.14
+    # Points must multiply this fast on a line that looks thicker from close up.
+    line_growth: float = 0.65
     # Points must multiply with the radius at least this fast, for each dimension.
     least_growth: float = 0.15
     # At some scale, no more than this share of the probes may plainly see another dimension.

@@ -11,6 +11,7 @@ from sklearn.datasets import load_digits
 from sklearn.metrics import adjusted_rand_score
 
 import dgraphon as dg
+from benchmarks import latent_cases
 from dgraphon.jobs.questions import on_threads
 from dgraphon.jobs.structure import find_structure
 from dgraphon.planning import structure as sizes
@@ -77,6 +78,16 @@ def test_the_fuzz_around_hubs_is_no_second_dimension(seed):
     circle = dg.sample_graph("hyperbolic", 1200, seed=seed, latent_dim=1, exponent=2.3)
     latent = search(circle).latent
     assert latent.verdict == "unresolved" or latent.value == pytest.approx(1, rel=0.1)
+
+
+@pytest.mark.parametrize("seed", [1, 2, 7, 12, 13])
+@pytest.mark.parametrize(
+    ("draw", "settings", "truth"),
+    [(latent_cases.hyperbolic, (1, 25, 2.3, 5), 1), (latent_cases.gravity, (25, 2.1, 1.5), 2)],
+)
+def test_scales_that_disagree_give_the_right_dimension_or_none(draw, settings, truth, seed):
+    latent = search(draw(np.random.default_rng(seed), 1000, *settings)).latent
+    assert latent.value is None or latent.value == pytest.approx(truth, rel=0.1)
 
 
 def test_nodes_that_seek_their_opposites():
