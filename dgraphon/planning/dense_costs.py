@@ -21,7 +21,7 @@ _COVER_ROUNDS = 4
 # Whether a graph needs the coarse bounds is not known beforehand; this share of them is counted.
 _NOISY = 0.8
 # Measured time over the sum of those terms, from `benchmarks/dense_fit.py seconds`.
-SCALES = {"gram": 0.87, "neighbors": 0.69, "cover": 0.95}
+SCALES = {"gram": 0.94, "neighbors": 0.56, "cover": 0.85}
 
 
 def dense_costs(work: Workload, tiling: Tiling, gram_rate: float) -> list[StageCost]:
