@@ -4,7 +4,7 @@ Two such bytes that are v apart, the short way round, come from counts more than
 apart. That is coarser than comparing the counts, but fits 64 pairs in a vector and a block of
 markers' rows in the L2 cache. A *coarse marker* is its row in the block << 8 | its byte.
 
-The nodes of each tile form *groups* of 64, and the pairs of two groups a *square*.
+The seats of each tile form *benches* of 64, and the pairs of two benches a *square*.
 """
 
 from typing import NamedTuple
@@ -49,7 +49,7 @@ class TilePair(NamedTuple):
 
     forward: Array  # [square, node, other], by the markers of these nodes
     backward: Array  # [square, other, node], by those of the others
-    squares: Array  # [square, 3]: the group of nodes, that of the others, the place in `backward`
+    squares: Array  # [square, 3]: the bench of nodes, that of the others, the place in `backward`
     first_node: int
     first_column: int
     last_column: int  # where the other tile ends
@@ -59,8 +59,8 @@ class TilePair(NamedTuple):
 class Squares(NamedTuple):
     """The squares that are bounded, between all nodes and those of one tile."""
 
-    places: Array  # [group of the tile, group], in `bounds`, or −1
-    starts: Array  # [group + 1], its first node
+    places: Array  # [bench of the tile, bench], in `bounds`, or −1
+    starts: Array  # [bench + 1], its first node
     bounds: Array  # [square, node, lane]
 
 
@@ -86,9 +86,9 @@ def raise_bounds(columns: Strips, coarse: CoarseMarkers, block: Array, squares: 
         # Column j says nothing about f(i,j), so the strips' own columns are passed over.
         own = columns.first + k * LANES - first_row
         crossing = -WIDE < own < rows
-        for group in range(len(starts) - 1):
-            at = places[k // 2, group] * WIDE * WIDE
-            for i in range(item(starts, group), item(starts, group + 1) * (at >= 0)):
+        for bench in range(len(starts) - 1):
+            at = places[k // 2, bench] * WIDE * WIDE
+            for i in range(item(starts, bench), item(starts, bench + 1) * (at >= 0)):
                 prefetch(bounds, at + 8 * WIDE)
                 bound = load_double(bounds, at)
                 for w in range(i * count, (i + 1) * count, STEP):

@@ -121,7 +121,11 @@ def extract_balls(columns: Strips, balls: OpenBalls, extraction: Extraction) -> 
     """Write out the members of the chosen balls."""
     strips, masks, radii = columns.counts, extraction.masks, len(balls.limits)
     for k in range(len(strips)):
-        if not masks[k].any():
+        # Not `any`: a kernel that uses numba's array functions imports SciPy when it loads.
+        chosen = 0
+        for at in range(2 * k * radii, 2 * (k + 1) * radii):
+            chosen |= item(masks, at)
+        if not chosen:
             continue
         base, first = k * strips.shape[1] * LANES, columns.first + k * LANES
         for row in range(0, len(balls.wanted) * LANES, BLOCK):

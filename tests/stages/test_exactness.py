@@ -116,16 +116,16 @@ def test_sides_and_directions_equal_the_oracle(shape, kind, sizes, seed, sparse,
 
 
 @pytest.mark.parametrize(("noise", "chunk_size"), [(0.001, 160), (0.02, 256), (0.15, 224)])
-def test_like_nodes_sit_together_and_far_groups_are_passed_over(noise, chunk_size):
-    rng, passed_over, near = np.random.default_rng(chunk_size), [], coarse._Groups.near
+def test_like_nodes_sit_together_and_far_benches_are_passed_over(noise, chunk_size):
+    rng, passed_over, near = np.random.default_rng(chunk_size), [], coarse._Benches.near
     blocks = rng.integers(2, size=500)
     upper = np.triu((blocks == blocks[:, None]) ^ (rng.random((500, 500)) < noise), 1)
 
-    def watched(groups, tile):
-        passed_over.append(np.mean(~(found := near(groups, tile))))
+    def watched(benches, tile):
+        passed_over.append(np.mean(~(found := near(benches, tile))))
         return found
 
-    with cut(False, parts=2, coarse_above=0), mock.patch.object(coarse._Groups, "near", watched):
+    with cut(False, parts=2, coarse_above=0), mock.patch.object(coarse._Benches, "near", watched):
         result = dg.analyze(upper | upper.T, chunk_size=chunk_size)
     assert_exact(result, Oracle(upper | upper.T))
     assert np.mean(passed_over) > 0.1

@@ -3,7 +3,7 @@
 There, a column that refutes a pair is an outlier of one node or of the other, so one node's
 markers leave hundreds of pairs where both leave a few. Node i's markers are read against j in
 j's tile and j's against i in i's, so the bounds meet in scratch, at one byte for each pair.
-Two groups of nodes whose ranges on some pivot lie far apart are passed over.
+Two *benches* of 64 seats whose ranges on some pivot lie far apart are passed over.
 """
 
 import itertools
@@ -45,18 +45,18 @@ class _Best(NamedTuple):
 
 
 class _Bounds(NamedTuple):
-    squares: Array  # [square, node, lane], row by row of the near groups of two tiles
+    squares: Array  # [square, node, lane], row by row of the near benches of two tiles
 
 
-class _Groups:
-    """Each group's range on each pivot, and the largest f that one of its nodes still wants."""
+class _Benches:
+    """Each bench's range on each pivot, and the largest f that one of its nodes still wants."""
 
     def __init__(self, task: Task, best: Array) -> None:
         tiling, (pivots, columns) = task.tiling, seated_pivots(task)
         self.per_tile = ceil_div(tiling.tile, WIDE)
         starts = np.add.outer(tiling.tile * np.arange(tiling.tiles), range(0, tiling.tile, WIDE))
         self.starts = np.minimum(np.r_[starts.ravel(), tiling.rows], tiling.rows)
-        # Groups in the last tile's padding repeat the last one.
+        # Benches in the last tile's padding repeat the last one.
         firsts, which = self.starts[self.starts < tiling.rows], np.arange(starts.size)
         self._low, self._high, self._wanted = (
             extreme.reduceat(values, firsts).take(which, axis=0, mode="clip").astype(np.int32)
@@ -71,7 +71,7 @@ class _Groups:
         self._low[own], self._high[own] = 0, tiling.skip
 
     def near(self, tile: int) -> Array:
-        """[tile, its group, group of this tile]: whether a pair of theirs may be a node's best."""
+        """[tile, its bench, bench of this tile]: whether a pair of theirs may be a node's best."""
         found = []
         for own in range(tile * self.per_tile, (tile + 1) * self.per_tile):
             apart = np.maximum(self._low - self._high[own], self._low[own] - self._high)
@@ -126,12 +126,12 @@ def _pack_markers(task: Task, factor: int) -> None:
 
 def _bound_pairs(task: Task, name: str) -> None:
     tiling, columns = task.tiling, Columns(task)
-    groups = _Groups(task, shared(task, name, _Best).keys)
-    panel = aligned((tiling.tiles * groups.per_tile**2, WIDE, WIDE), np.uint8)
+    benches = _Benches(task, shared(task, name, _Best).keys)
+    panel = aligned((tiling.tiles * benches.per_tile**2, WIDE, WIDE), np.uint8)
     for tile in tiling.part_tiles(task.index):
-        near, strips = groups.near(tile), columns.of_tile(tile)
-        places = np.where(near.ravel(), near.cumsum() - 1, -1).reshape(-1, groups.per_tile)
-        squares = Squares(places.T.copy(), groups.starts, panel[: near.sum()])
+        near, strips = benches.near(tile), columns.of_tile(tile)
+        places = np.where(near.ravel(), near.cumsum() - 1, -1).reshape(-1, benches.per_tile)
+        squares = Squares(places.T.copy(), benches.starts, panel[: near.sum()])
         squares.bounds.fill(0)
         for k, block in enumerate(_blocks(tiling)):
             rows = _rows(tiling, block)
@@ -146,7 +146,7 @@ def _bound_pairs(task: Task, name: str) -> None:
 def _select(task: Task, name: str, factor: int) -> Shortlisted:
     tiling, here = task.tiling, task.tiling.part_rows(task.index)
     best, positions = shared(task, name, _Best).keys, seating(task).positions
-    groups, heaps = _Groups(task, best), np.repeat(best[here, None], tiling.survivors + 1, axis=1)
+    benches, heaps = _Benches(task, best), np.repeat(best[here, None], tiling.survivors + 1, axis=1)
     values = np.r_[0, np.arange(_RANGE) * _ONE // factor + 1]
     meaning = ByteScale(values, np.searchsorted(values, np.arange(values[-1] + 2)))
     room = np.empty((LANES + 1, LANES), np.uint8)
@@ -156,7 +156,7 @@ def _select(task: Task, name: str, factor: int) -> Shortlisted:
         return load(task, f"{name}-bounds", owner, columns, _Bounds, rows).squares
 
     for tile in tiling.part_tiles(task.index):
-        near, rows = groups.near(tile), tiling.tile_rows(tile)
+        near, rows = benches.near(tile), tiling.tile_rows(tile)
         own = heaps[rows.start - here.start : rows.stop - here.start]
         pairs = [(tile, other) for other in np.flatnonzero(near.any(axis=(1, 2))).tolist()]
         found = task.scratch.folder.each(lambda pair: [*map(bounds, pair, pair[::-1])], pairs)
