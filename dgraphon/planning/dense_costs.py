@@ -95,7 +95,7 @@ class _Costs:
         passes, seconds, traffic = 5.0, _SEARCH * s * s, 2.0 * offered
         if tiling.coarse_above < s:
             block = 4 * s * round_up(tiling.offers * tiling.parts_per_block, 4)
-            panel = round_up(tiling.tile, 64) * tiling.height
+            panel = round_up(tiling.tile, 64) ** 2 * tiling.tiles
             # An object store is sent a copy of the panel.
             peaks += [self.held + 2 * panel + 2 * block + 128 * part * tiling.parts_per_block]
             blocks = block * ceil_div(tiling.parts, tiling.parts_per_block)
