@@ -50,3 +50,13 @@ def format_bytes(count: float) -> str:
 def spread(total: int, most: int) -> list[int]:
     """Up to `most` evenly spaced positions among `total`, ending with the last."""
     return list(range(total - 1, -1, -math.ceil(total / most)))[::-1]
+
+
+def cut_gains(ordered: Array, weights: Array) -> Array:
+    """For a cut after each value but the last, the weighted variance that it takes away.
+
+    The sums run in one order, so every processor gives the same floats.
+    """
+    below, sums = np.cumsum(weights, dtype=float), np.cumsum(weights * ordered, dtype=float)
+    excess = sums[:-1] - below[:-1] * sums[-1] / below[-1]
+    return np.asarray(excess**2 / (below[:-1] * (below[-1] - below[:-1])))

@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from dgraphon.common import Array
+from dgraphon.common import Array, cut_gains
 from dgraphon.inference.clusters import k_means
 from dgraphon.inference.constants import CONSTANTS
 from dgraphon.inference.ladders import direct_steps, smoothed_steps
@@ -24,10 +24,7 @@ def cut_by_dimension(pool: Pool, around: Neighborhoods) -> list[Array]:
         return []
     logs, regions = zip(*sorted(read, key=lambda pair: pair[0]), strict=True)
     sizes = np.array([len(region) for region in regions])
-    # The cut that leaves the least variance within the two groups.
-    below = np.cumsum(sizes)[:-1]
-    excess = np.cumsum(sizes * (logs - np.average(logs, weights=sizes)))[:-1]
-    cut = 1 + int(np.argmax(excess**2 / (below * (sizes.sum() - below))))
+    cut = 1 + int(np.argmax(cut_gains(np.array(logs), sizes)))
     parts = [np.sort(np.concatenate(some)) for some in (regions[:cut], regions[cut:])]
     low, high = (np.average(logs[side], weights=sizes[side]) for side in np.s_[:cut, cut:])
     return parts if high - low > np.log(CONSTANTS.max_miss) else []

@@ -41,6 +41,8 @@ def count_items(lists: Lists, chosen: Array, counts: Array) -> None:
     """Add 1 to counts[item] for each item of the chosen lists."""
     last = len(lists.items) - 1
     for row in range(len(chosen)):
-        for at in range(item(lists.starts, row), item(lists.starts, row + 1) * chosen[row]):
+        if not chosen[row]:
+            continue
+        for at in range(item(lists.starts, row), item(lists.starts, row + 1)):
             prefetch(counts, item(lists.items, min(at + 16, last)))
             put(counts, item(lists.items, at), item(counts, item(lists.items, at)) + 1)

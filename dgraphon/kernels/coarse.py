@@ -88,7 +88,9 @@ def raise_bounds(columns: Strips, coarse: CoarseMarkers, block: Array, squares: 
         crossing = -WIDE < own < rows
         for bench in range(len(starts) - 1):
             at = places[k // 2, bench] * WIDE * WIDE
-            for i in range(item(starts, bench), item(starts, bench + 1) * (at >= 0)):
+            if at < 0:
+                continue
+            for i in range(item(starts, bench), item(starts, bench + 1)):
                 prefetch(bounds, at + 8 * WIDE)
                 bound = load_double(bounds, at)
                 for w in range(i * count, (i + 1) * count, STEP):

@@ -45,7 +45,7 @@ def _count_column(task: Task, array: ChunkedArray, nodes: Array, column: int) ->
 
 def _copy_column(task: Task, array: ChunkedArray, kept: Array, column: int) -> None:
     """Write one column of chunks from the diagonal down, and its mirror image."""
-    side, before = array.chunks[0], offsets(kept)
+    side, before, seats = array.chunks[0], offsets(kept), seating(task).seats
 
     def span(chunk: int) -> tuple[Array, range]:
         """The places in a chunk of the nodes that the stages saw, and their positions."""
@@ -56,13 +56,13 @@ def _copy_column(task: Task, array: ChunkedArray, kept: Array, column: int) -> N
     for row in range(column, ceil_div(len(kept), side)):
         down, rows = span(row)
         block = np.zeros(array.chunks, np.int32)
-        block[np.ix_(down, across)] = _read_block(task, rows, columns)
+        block[np.ix_(down, across)] = _read_block(task, seats, rows, columns)
         array.write((row, column), block)
         if row != column:
             array.write((column, row), block.T)
 
 
-def _read_block(task: Task, rows: range, columns: range) -> Array:
+def _read_block(task: Task, seats: Array, rows: range, columns: range) -> Array:
     side = task.tiling.tile
     down, across = (range(r.start // side, ceil_div(r.stop, side)) for r in (rows, columns))
     if not rows or not columns:
@@ -70,6 +70,5 @@ def _read_block(task: Task, rows: range, columns: range) -> Array:
     tiles = [
         [read_tile(task, a, b) if a >= b else read_tile(task, b, a).T for b in across] for a in down
     ]
-    seats = seating(task).seats
     places = (seats[r.start : r.stop] - r.start // side * side for r in (rows, columns))
     return np.asarray(np.block(tiles)[np.ix_(*places)])

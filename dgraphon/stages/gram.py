@@ -5,6 +5,7 @@ square of tiles of the lower triangle. A sparse graph has no tiles: see `stages.
 """
 
 from collections.abc import Iterator
+from functools import partial
 from typing import NamedTuple
 
 import numpy as np
@@ -145,13 +146,12 @@ def _pack_rows(task: Task) -> None:
     save(task, "pivots", _PivotBits(mine, pivots[mine]))
 
 
-def _packed(task: Task, tiles: range, words: int) -> Array:
-    """The rows of consecutive tiles, by seats."""
+def _packed(task: Task, tiles: range, words: int, orders: Array) -> Array:
+    """The rows of consecutive tiles, by seats. orders[tile, seat] is a row of that tile."""
     bits = aligned((len(tiles), task.tiling.tile, words), np.uint64)
-    positions = seating(task).positions.reshape(-1, task.tiling.tile) % task.tiling.tile
     for tile, out in zip(tiles, bits, strict=True):
         rows = load(task, _ROWS, task.tiling.part_of_tile(tile), tile, _Bits).bits
-        rows.take(positions[tile], axis=0, out=out, mode="clip")  # "raise" would copy
+        rows.take(orders[tile], axis=0, out=out, mode="clip")  # "raise" would copy
     return bits.reshape(-1, words)
 
 
@@ -176,9 +176,11 @@ def _multiply_pivots(task: Task) -> _Seated:
 def _multiply_tiles(task: Task) -> None:
     tiling, words = task.tiling, len(_words(analysed_rows(task)))
     row_tiles, column_tiles = tiling.gram_tiles(task.index)
-    right, size = _packed(task, column_tiles, words), tiling.tile
+    orders = seating(task).positions.reshape(-1, tiling.tile) % tiling.tile
+    packed = partial(_packed, task, words=words, orders=orders)
+    right, size = packed(column_tiles), tiling.tile
     for rows, columns in dict.fromkeys(tiling.gram_band(row, column_tiles[0]) for row in row_tiles):
-        band = count_common(_packed(task, rows, words), right[: len(columns) * size], tiling.dtype)
+        band = count_common(packed(rows), right[: len(columns) * size], tiling.dtype)
         tiles = (t for row in np.vsplit(band, len(rows)) for t in np.hsplit(row, len(columns)))
         task.scratch.save_blocks(task.stage, task.index, rows.start, tiles)
         del band  # before the next is made

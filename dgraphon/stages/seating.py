@@ -9,7 +9,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from dgraphon.common import Array
+from dgraphon.common import Array, cut_gains
 from dgraphon.kernels.simd import LANES
 
 # Each side of a cut has at least one row in so many, which bounds the depth.
@@ -39,11 +39,8 @@ def like_order(counts: Array) -> Array:
     order = np.argsort(along, kind="stable")
     if len(order) <= 2 * LANES:
         return order
-    # The cut that leaves the least variance within the two sides.
-    below = np.arange(len(order) // _MOST_UNEVEN, len(order) - len(order) // _MOST_UNEVEN)
-    sums = np.cumsum(along[order], dtype=float)
-    excess = sums[below - 1] - below * sums[-1] / len(order)
-    cut = below[np.argmax(excess**2 / (below * (len(order) - below)))]
+    least, gains = len(order) // _MOST_UNEVEN, cut_gains(along[order], np.ones_like(along))
+    cut = least + np.argmax(gains[least - 1 : -least])
     return np.concatenate([side[like_order(counts[side])] for side in np.split(order, [cut])])
 
 

@@ -1,4 +1,4 @@
-"""Shortlists from two-sided bounds on all pairs, for graphs in which noise decides the neighbour.
+"""Shortlists from two-sided bounds on pairs, for graphs in which noise decides the neighbour.
 
 There, a column that refutes a pair is an outlier of one node or of the other, so one node's
 markers leave hundreds of pairs where both leave a few. Node i's markers are read against j in

@@ -94,6 +94,7 @@ class Search:
         """Evaluate a round's shortlists in waves, lowest bounds first: each may prune the next."""
         runner, (frontier, lowest) = self._runner, joined(shortlists)
         self._frontier[nodes] = np.maximum(self._frontier[nodes], frontier)
+        # Until the first wave has counted them, a list is taken to be as long as any can be.
         start, waiting = 0, (lowest < self.best[nodes]) * runner.tiling.rows
         while waiting.any():
             # A pass over G costs about as much as this many pairs for every node.
